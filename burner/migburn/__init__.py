@@ -1,0 +1,1 @@
+"""A known GPU load that is its own witness."""

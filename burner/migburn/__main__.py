@@ -1,0 +1,3 @@
+from migburn.cli import main
+
+main()

@@ -1,0 +1,88 @@
+"""Holds a device at a load level, and records what it really did."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from migburn.device import Device
+
+LEVELS = (1.0, 0.5)
+# At full load the queue outlasts a CPU quota's 100 ms pause, and drains well within a second.
+QUEUED_BURSTS = 20
+# Events count the launch latency of a pulse's first burst as busy. A second burst dilutes it.
+BURSTS_PER_PULSE = 2
+# Late wake-ups are made up for, but a long stall is not: that would be a spell of full load.
+MAX_CATCH_UP_S = 0.03
+
+
+class Clock(Protocol):
+    def time(self) -> float: ...
+    def monotonic(self) -> float: ...
+    def sleep(self, seconds: float, /) -> None: ...
+
+
+@dataclass(frozen=True)
+class Phase:
+    level: float
+    start: float
+    end: float
+    busy: float
+    tera_ops: float
+    due_tera_ops: float
+    clock_mhz: int
+    checked: int
+    wrong: int
+    wrong_sms: list[int]
+
+
+def warm_up(device: Device) -> None:
+    """Keep the one-time cost of a first launch out of the first phase."""
+    device.launch()
+    device.finish()
+    device.tally()
+
+
+def play(device: Device, level: float, hold: float, clock: Clock) -> Phase:
+    start, began = clock.time(), clock.monotonic()
+    if level == 1:
+        busy_s = _saturate(device, began + hold, clock)
+    else:
+        busy_s = _pulse(device, level, began + hold, clock)
+    seconds = clock.monotonic() - began
+    tally = device.tally()
+    due = device.kernel.due_per_sm_clock * device.identity.sms * tally.clock_hz * busy_s
+    return Phase(
+        level=level,
+        start=round(start, 3),
+        end=round(start + seconds, 3),
+        busy=round(min(busy_s / seconds, 1), 4),
+        tera_ops=round(tally.operations / 1e12, 3),
+        due_tera_ops=round(due / 1e12, 3),
+        clock_mhz=round(tally.clock_hz / 1e6),
+        checked=tally.checked,
+        wrong=sum(tally.wrong_by_sm.values()),
+        wrong_sms=sorted(tally.wrong_by_sm),
+    )
+
+
+def _saturate(device: Device, until: float, clock: Clock) -> float:
+    busy_s = 0.0
+    for _ in range(QUEUED_BURSTS):
+        device.launch()
+    while clock.monotonic() < until:
+        busy_s += device.finish()
+        device.launch()
+    return busy_s + sum(device.finish() for _ in range(QUEUED_BURSTS))
+
+
+def _pulse(device: Device, level: float, until: float, clock: Clock) -> float:
+    busy_s, next_pulse = 0.0, clock.monotonic()
+    while True:
+        for _ in range(BURSTS_PER_PULSE):
+            device.launch()
+        pulse_s = sum(device.finish() for _ in range(BURSTS_PER_PULSE))
+        busy_s += pulse_s
+        now = clock.monotonic()
+        next_pulse = max(next_pulse + pulse_s / level, now - MAX_CATCH_UP_S)
+        clock.sleep(max(next_pulse - now, 0))
+        if clock.monotonic() >= until:
+            return busy_s
