@@ -1,0 +1,1 @@
+"""Checks GPU and MIG utilization telemetry on Kubernetes against a known load."""

@@ -1,0 +1,89 @@
+"""Turns the models into CustomResourceDefinitions."""
+
+from typing import Any
+
+import yaml
+
+from migprobe.api.resources import GROUP, VERSION, ProbeRun, Resource, UtilizationProbe
+
+HEADER = "# Generated from operator/migprobe/api by `make crds`. Do not edit.\n"
+COLUMNS = [
+    ("Resource", "string", ".spec.resource", 0),
+    ("Verdict", "string", ".status.verdict", 0),
+    ("Reason", "string", '.status.conditions[?(@.type=="Ready")].reason', 0),
+    ("Gain", "number", ".status.evidence.gain", 0),
+    ("Node", "string", ".status.evidence.node", 1),
+    ("Age", "date", ".metadata.creationTimestamp", 0),
+]
+
+
+def crd_files() -> dict[str, str]:
+    """The text of each CRD, by file name."""
+    return {
+        f"{kind.plural}.yaml": HEADER + yaml.safe_dump(_crd(kind), sort_keys=False, width=100)
+        for kind in (UtilizationProbe, ProbeRun)
+    }
+
+
+def _crd(kind: type[Resource]) -> dict[str, Any]:
+    source = kind.model_json_schema()
+    schema = _structural(source, source["$defs"])
+    schema["required"] = ["spec"]
+    schema["properties"] |= {
+        "apiVersion": {"type": "string"},
+        "kind": {"type": "string"},
+        "metadata": {"type": "object"},
+    }
+    schema["properties"]["status"]["default"] = {"observedGeneration": -1}
+    version = {
+        "name": VERSION,
+        "served": True,
+        "storage": True,
+        "subresources": {"status": {}},
+        "additionalPrinterColumns": [
+            {"name": name, "type": type_, "jsonPath": path, "priority": priority}
+            for name, type_, path, priority in COLUMNS
+        ],
+        "schema": {"openAPIV3Schema": schema},
+    }
+    names = {
+        "kind": kind.kind,
+        "plural": kind.plural,
+        "singular": kind.kind.lower(),
+        "shortNames": [kind.short_name],
+        "categories": ["migprobe"],
+    }
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": f"{kind.plural}.{GROUP}"},
+        "spec": {"group": GROUP, "scope": "Cluster", "names": names, "versions": [version]},
+    }
+
+
+def _structural(source: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
+    """Rewrites pydantic's JSON Schema into the subset that Kubernetes accepts."""
+    node = {key: value for key, value in source.items() if key not in ("title", "$defs")}
+    if "anyOf" in node:
+        (present,) = (option for option in node.pop("anyOf") if option.get("type") != "null")
+        return _structural(present | node, definitions)
+    if "$ref" in node:
+        target = definitions[node.pop("$ref").rpartition("/")[2]]
+        return _structural(target | node, definitions)
+
+    if "const" in node:
+        node["enum"] = [node.pop("const")]
+    for exclusive, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
+        if exclusive in node:
+            node[bound], node[exclusive] = node[exclusive], True
+    if node.get("default") in (None, [], {}):
+        node.pop("default", None)
+    if "description" in node:
+        node["description"] = " ".join(node["description"].split())
+    for key in ("items", "additionalProperties"):
+        if key in node:
+            node[key] = _structural(node[key], definitions)
+    if "properties" in node:
+        children = node.pop("properties").items()
+        node["properties"] = {name: _structural(child, definitions) for name, child in children}
+    return node

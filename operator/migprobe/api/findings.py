@@ -1,0 +1,73 @@
+"""Verdicts, and the findings behind them."""
+
+from enum import StrEnum
+
+from migprobe.api.model import Model
+
+
+class Verdict(StrEnum):
+    PASSED = "Passed"
+    FAILED = "Failed"
+    INCONCLUSIVE = "Inconclusive"
+    SKIPPED = "Skipped"
+
+
+class Layer(StrEnum):
+    ALL = "all"
+    CLUSTER = "cluster"
+    BURNER = "burner"
+    DEVICE = "device"
+    EXPORTER = "exporter"
+    PROMETHEUS = "prometheus"
+
+
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+    NOTE = "note"
+
+
+class Reason(StrEnum):
+    """Each has its layer, and the verdict that it gives when it decides a run."""
+
+    layer: Layer
+    verdict: Verdict
+
+    def __new__(cls, name: str, layer: Layer, verdict: Verdict) -> "Reason":
+        reason = str.__new__(cls, name)
+        reason._value_, reason.layer, reason.verdict = name, layer, verdict
+        return reason
+
+    TELEMETRY_AGREES = "TelemetryAgrees", Layer.ALL, Verdict.PASSED
+    RESOURCE_NOT_OFFERED = "ResourceNotOffered", Layer.CLUSTER, Verdict.SKIPPED
+    NO_FREE_DEVICE = "NoFreeDevice", Layer.CLUSTER, Verdict.SKIPPED
+    BURNER_FAILED = "BurnerFailed", Layer.BURNER, Verdict.INCONCLUSIVE
+    WRONG_RESULTS = "WrongResults", Layer.DEVICE, Verdict.FAILED
+    WRONG_DEVICE = "WrongDevice", Layer.DEVICE, Verdict.FAILED
+    LOAD_FELL_SHORT = "LoadFellShort", Layer.DEVICE, Verdict.FAILED
+    SHARED_DEVICE = "SharedDevice", Layer.DEVICE, Verdict.INCONCLUSIVE
+    SERIES_MISSING = "SeriesMissing", Layer.EXPORTER, Verdict.FAILED
+    PROFILING_METRICS_MISSING = "ProfilingMetricsMissing", Layer.EXPORTER, Verdict.FAILED
+    PROFILING_STUCK = "ProfilingStuck", Layer.EXPORTER, Verdict.FAILED
+    SCALED_TO_SMALLEST_SLICE = "ScaledToSmallestSlice", Layer.EXPORTER, Verdict.FAILED
+    SCALED_TO_WHOLE_GPU = "ScaledToWholeGpu", Layer.EXPORTER, Verdict.FAILED
+    READS_LOW = "ReadsLow", Layer.EXPORTER, Verdict.FAILED
+    READS_HIGH = "ReadsHigh", Layer.EXPORTER, Verdict.FAILED
+    PROMETHEUS_UNREACHABLE = "PrometheusUnreachable", Layer.PROMETHEUS, Verdict.INCONCLUSIVE
+    TOO_FEW_SAMPLES = "TooFewSamples", Layer.PROMETHEUS, Verdict.INCONCLUSIVE
+    TELEMETRY_LATE = "TelemetryLate", Layer.PROMETHEUS, Verdict.INCONCLUSIVE
+
+
+class Finding(Model):
+    """One thing that the evidence shows."""
+
+    reason: Reason
+    """A stable name for it."""
+    severity: Severity
+    """The first error gives the verdict. Warnings and notes never do."""
+    layer: Layer
+    """The part of the chain that it concerns."""
+    message: str
+    """What was seen, with the numbers."""
+    fix: str
+    """What to do about it."""

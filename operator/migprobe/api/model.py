@@ -1,0 +1,48 @@
+"""The base of every model, and the value types that several share."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
+from pydantic.alias_generators import to_camel
+
+DURATION_PATTERN = "^([0-9]{1,4}m|[0-9]{1,4}s|[0-9]{1,4}m[0-9]{1,4}s)$"
+
+
+class Model(BaseModel):
+    """camelCase on the wire. A field's docstring is its text in `kubectl explain`."""
+
+    model_config = ConfigDict(
+        alias_generator=to_camel,
+        validate_by_name=True,
+        use_attribute_docstrings=True,
+        allow_inf_nan=False,
+        frozen=True,
+    )
+
+    def to_wire(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", by_alias=True, exclude_none=True)
+
+
+def seconds(duration: str) -> int:
+    if not re.fullmatch(DURATION_PATTERN, duration):
+        raise ValueError(f"expected a duration such as 90s or 2m, not {duration!r}")
+    return sum(int(n) * {"m": 60, "s": 1}[unit] for n, unit in re.findall(r"(\d+)(.)", duration))
+
+
+def one_line(text: str, limit: int) -> str:
+    """Outside text made safe for a status and a terminal, in at most `limit` bytes of UTF-8."""
+    line = "".join(c if c.isprintable() else "?" for c in " ".join(text.split()))
+    if len(line.encode()) <= limit:
+        return line
+    return line.encode()[: limit - 3].decode(errors="ignore") + "..."
+
+
+def first_problem(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    where = ".".join(map(str, problem["loc"]))
+    return f"{where}: {problem['msg']}" if where else problem["msg"]
+
+
+Name = Annotated[str, AfterValidator(lambda text: one_line(text, 100))]
+Text = Annotated[str, AfterValidator(lambda text: one_line(text, 700))]

@@ -1,0 +1,42 @@
+"""Was there a device to run on?"""
+
+from migprobe.api.findings import Finding, Reason
+from migprobe.judge.case import Case, error
+
+
+def resource_is_offered(case: Case) -> Finding | None:
+    offers, resource = case.evidence.offers, case.evidence.resource
+    if offers is None:
+        return None
+    if not offers.nodes:
+        return error(
+            Reason.RESOURCE_NOT_OFFERED,
+            f"No node matches the nodeSelector, so none offers {resource}.",
+            "Compare spec.nodeSelector with `kubectl get nodes --show-labels`.",
+        )
+    message = (
+        f"No node offers {resource} ({offers.nodes} checked). "
+        f"Offered: {', '.join(offers.resources) or 'no NVIDIA resource'}."
+    )
+    if offers.behind_gpu:
+        message += f" MIG slices ({', '.join(offers.behind_gpu)}) hide behind nvidia.com/gpu."
+        fix = (
+            "Set spec.resource to nvidia.com/gpu, with a nodeSelector for those nodes, or set the "
+            "device plugin's MIG strategy to mixed, which names each profile."
+        )
+    elif offers.resources:
+        fix = "Set spec.resource to one of those, or give a node a MIG layout with this profile."
+    else:
+        fix = "Check that the NVIDIA device plugin runs on the GPU nodes."
+    return error(Reason.RESOURCE_NOT_OFFERED, message, fix)
+
+
+def pod_was_placed(case: Case) -> Finding | None:
+    if case.evidence.unscheduled is None:
+        return None
+    return error(
+        Reason.NO_FREE_DEVICE,
+        f"No {case.evidence.resource} became free for the burner: {case.evidence.unscheduled}",
+        "Run the probe again when one is free. If a taint is in the way, add it to the chart's "
+        "burner.tolerations.",
+    )

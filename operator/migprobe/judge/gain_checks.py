@@ -1,0 +1,138 @@
+"""Do the samples follow the load, and if not, which known defect gives that gain?"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from migprobe.api.evidence import Series, Signal
+from migprobe.api.findings import Finding, Reason, Severity
+from migprobe.judge.case import Case, error, finding
+from migprobe.judge.fit import Response
+
+# On a healthy H100, SM and pipe ratios read up to 9% low. The engine's does not.
+HEALTHY_SHORTFALL = 0.1
+SCALE_MATCH = 0.05
+# A pod cannot see its parent GPU's SM count. The first pattern found in the product name counts.
+WHOLE_GPU_SMS = {"A[18]00": 108, "H[18]00 PCIe": 114, "H[128]00": 132, "B200": 148}
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A known defect, and the gain that it would give on this device."""
+
+    gain: float
+    reason: Reason
+    meaning: str
+    fix: str
+
+
+def series_follow_the_load(case: Case) -> Finding | None:
+    tolerance = case.evidence.tolerance
+    for series, response in case.responses:
+        healthy = min(max(response.gain, _lowest_healthy_gain(case, series)), 1)
+        if response.error(healthy) > tolerance:
+            return _known_scale(case, series, response) or _unexplained(case, series, response)
+    return None
+
+
+def agreement(case: Case) -> Finding:
+    return finding(
+        Reason.TELEMETRY_AGREES,
+        Severity.NOTE,
+        _readings(*case.responses[0]),
+        "Nothing to fix. If a dashboard disagrees, look at its query.",
+    )
+
+
+def _lowest_healthy_gain(case: Case, series: Series) -> float:
+    if series.signal is Signal.ENGINE:
+        return 1
+    if series.signal is Signal.TENSOR:
+        # The pipe is busy for at least as long as the counted work takes.
+        return min(1, *(phase.efficiency for phase in case.report.phases)) - HEALTHY_SHORTFALL
+    return 1 - HEALTHY_SHORTFALL
+
+
+def _known_scale(case: Case, series: Series, response: Response) -> Finding | None:
+    if not response.is_proportional(case.evidence.tolerance):
+        return None
+    lowest = _lowest_healthy_gain(case, series) - SCALE_MATCH
+    fitting = sorted(
+        (
+            scale
+            for scale in _scales(case)
+            if lowest <= response.gain / scale.gain <= 1 + SCALE_MATCH
+        ),
+        key=lambda scale: abs(response.gain - scale.gain),
+    )
+    if not fitting:
+        return None
+    nearest = fitting[0]
+    message = f"{_readings(series, response)} That matches {nearest.meaning}."
+    fix = nearest.fix
+    if rival := next((scale for scale in fitting if scale.reason is not nearest.reason), None):
+        message += f" It also fits {rival.reason}: {rival.meaning}."
+        fix += " Probe a slice of another size to tell the two causes apart."
+    return error(nearest.reason, message, fix)
+
+
+def _scales(case: Case) -> Iterator[Scale]:
+    device, instance = case.device, case.device.instance
+    if instance is None:
+        return
+    sizes = (re.match(r"([1-9])g", each.profile) for each in case.telemetry.layout)
+    smallest = min((int(size[1]) for size in sizes if size), default=instance.slices)
+    if smallest < instance.slices:
+        yield Scale(
+            smallest / instance.slices,
+            Reason.SCALED_TO_SMALLEST_SLICE,
+            f"{smallest}g/{instance.slices}g, the smallest slice on this GPU over this one, as in "
+            "a known DCGM defect on mixed layouts (github.com/NVIDIA/DCGM/issues/138)",
+            "Give this GPU slices of one size. Until then, multiply this slice's readings by "
+            f"{instance.slices / smallest:.3g}.",
+        )
+    shares = [(instance.slices, instance.parent_slices, "compute slices")]
+    shares += [
+        (device.sms, sms, "SMs")
+        for name, sms in WHOLE_GPU_SMS.items()
+        if re.search(name, device.name)
+    ][:1]
+    for part, whole, unit in shares:
+        if part < whole:
+            yield Scale(
+                part / whole,
+                Reason.SCALED_TO_WHOLE_GPU,
+                f"this slice's share of the whole GPU, {part} of {whole} {unit}",
+                "A saturated slice should read 100%. Look for an exporter fork or a recording rule "
+                "that weights slices by size. Until then, multiply this slice's readings by "
+                f"{whole / part:.3g}.",
+            )
+
+
+def _unexplained(case: Case, series: Series, response: Response) -> Finding:
+    worst = max(response.readings, key=lambda reading: reading.error(1))
+    message = (
+        f"{_readings(series, response)} At {worst.load:.0%} load its samples were off by "
+        f"{worst.error(1):.0%} of that, and the tolerance is {case.evidence.tolerance:.0%}. "
+        "No known scaling explains it."
+    )
+    restart = "Restart the DCGM exporter on this node and probe again."
+    if worst.reported < worst.load:
+        return error(
+            Reason.READS_LOW,
+            message,
+            f"{restart} If it persists, send status.evidence to the exporter's maintainers.",
+        )
+    return error(
+        Reason.READS_HIGH,
+        message,
+        f"Check with `nvidia-smi` on the node that nothing else uses the device. {restart}",
+    )
+
+
+def _readings(series: Series, response: Response) -> str:
+    full, half = response.readings
+    return (
+        f"{series.metric} read {full.reported:.0%} at {full.load:.0%} load and "
+        f"{half.reported:.0%} at {half.load:.0%}: a gain of {response.gain:.2f}."
+    )

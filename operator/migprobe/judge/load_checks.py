@@ -1,0 +1,96 @@
+"""Is the load proven?"""
+
+import re
+
+from migprobe.api.burner import Phase
+from migprobe.api.findings import Finding, Reason
+from migprobe.judge.case import Case, error
+
+MAX_BUSY_ERROR = 0.1
+MIN_EFFICIENCY = 0.8
+NEIGHBOUR_EXCESS = 0.2
+"""How far above the burner's own half load the device must read for a neighbour to be blamed."""
+
+
+def results_are_exact(case: Case) -> Finding | None:
+    phases = case.evidence.burner.phases if case.evidence.burner else []
+    if not (wrong := sum(phase.wrong for phase in phases)):
+        return None
+    sms = ", ".join(map(str, sorted({sm for phase in phases for sm in phase.wrong_sms})))
+    return error(
+        Reason.WRONG_RESULTS,
+        f"{wrong:,} of {sum(phase.checked for phase in phases):,} results differed from the exact "
+        f"answer, on SM {sms or 'unknown'}.",
+        "Suspect the hardware. Keep workloads off this GPU, look for Xid errors in the node's "
+        "kernel log, and run `dcgmi diag -r 3`.",
+    )
+
+
+def burner_finished(case: Case) -> Finding | None:
+    report, pod_error = case.evidence.burner, case.evidence.pod_error
+    if report and report.error:
+        return error(
+            Reason.BURNER_FAILED,
+            f"The burner could not finish: {report.error}. {pod_error or ''}".rstrip(),
+            "If it found no GPU, check the chart's burner.runtimeClassName, and that the node's "
+            "driver supports the image's CUDA version. Then run the probe again.",
+        )
+    if pod_error or not (report and report.complete and all(p.checked for p in report.phases)):
+        return error(
+            Reason.BURNER_FAILED,
+            pod_error or "The burner's report lacks its device, a load level or the self-check.",
+            "Check the chart's image values, and the burner pod's events and log in the operator's "
+            "namespace. Then run the probe again.",
+        )
+    return None
+
+
+def device_is_the_one_requested(case: Case) -> Finding | None:
+    requested = re.match(r"nvidia\.com/mig-(\d+)g", case.evidence.resource)
+    instance = case.device.instance
+    if instance is None:
+        given = "a whole GPU" if requested else None
+    elif instance.compute_slices != instance.slices:
+        given = f"only {instance.compute_slices}c of a {instance.slices}g instance"
+    elif requested and int(requested[1]) != instance.slices:
+        given = f"a {instance.slices}g instance"
+    else:
+        given = None
+    if given is None:
+        return None
+    return error(
+        Reason.WRONG_DEVICE,
+        f"The pod asked for {case.evidence.resource} and got {given}: {case.device_name}.",
+        "Compare `nvidia-smi -L` on the node with what it offers, and restart the device plugin "
+        "if the MIG layout changed after it started.",
+    )
+
+
+def load_was_reached(case: Case) -> Finding | None:
+    short = next(filter(_fell_short, case.report.phases), None)
+    if short is None:
+        return None
+    message = (
+        f"Asked for {short.level:.0%} load, the burner was busy {short.busy:.0%} of the time, and "
+        f"did {short.efficiency:.0%} of the work that {case.device.sms} SMs at "
+        f"{short.clock_mhz} MHz should do in it."
+    )
+    half = case.responses[0][1].readings[-1] if case.responses else None
+    if half and half.reported - half.load > NEIGHBOUR_EXCESS:
+        return error(
+            Reason.SHARED_DEVICE,
+            f"{message} At half load the device read {half.reported:.0%}: another process uses it.",
+            "Find it with `nvidia-smi` on the node, or probe a device that is not shared by "
+            "time-slicing or MPS.",
+        )
+    return error(
+        Reason.LOAD_FELL_SHORT,
+        message,
+        "Check with `nvidia-smi` on the node for another process on the device, and with "
+        "`nvidia-smi -q -d PERFORMANCE` for a slowdown. A low busy share alone points to a "
+        "starved CPU.",
+    )
+
+
+def _fell_short(phase: Phase) -> bool:
+    return abs(phase.busy - phase.level) > MAX_BUSY_ERROR or phase.efficiency < MIN_EFFICIENCY
