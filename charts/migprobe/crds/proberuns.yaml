@@ -1,0 +1,583 @@
+# Generated from operator/migprobe/api by `make crds`. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: proberuns.migprobe.dev
+spec:
+  group: migprobe.dev
+  scope: Cluster
+  names:
+    kind: ProbeRun
+    plural: proberuns
+    singular: proberun
+    shortNames:
+    - prun
+    categories:
+    - migprobe
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Resource
+      type: string
+      jsonPath: .spec.resource
+      priority: 0
+    - name: Verdict
+      type: string
+      jsonPath: .status.verdict
+      priority: 0
+    - name: Reason
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      priority: 0
+    - name: Gain
+      type: number
+      jsonPath: .status.evidence.gain
+      priority: 0
+    - name: Node
+      type: string
+      jsonPath: .status.evidence.node
+      priority: 1
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+      priority: 0
+    schema:
+      openAPIV3Schema:
+        description: One attempt on one device. A UtilizationProbe creates these, and one also works alone.
+        required:
+        - spec
+        type: object
+        properties:
+          metadata:
+            type: object
+          spec:
+            required:
+            - resource
+            type: object
+            description: What to load, and how strictly to judge it. It cannot be changed.
+            x-kubernetes-validations:
+            - message: 'cannot be changed: create another ProbeRun'
+              rule: self == oldSelf
+            properties:
+              resource:
+                description: 'The resource to request, as a pod would: nvidia.com/mig-4g.40gb, or nvidia.com/gpu.'
+                maxLength: 74
+                type: string
+                x-kubernetes-validations:
+                - message: must be nvidia.com/gpu or one MIG resource, such as nvidia.com/mig-4g.40gb
+                  rule: self.matches('^nvidia[.]com/(gpu|mig-[0-9])([-a-z0-9.]*[a-z0-9])?$')
+              nodeSelector:
+                additionalProperties:
+                  maxLength: 63
+                  pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                  type: string
+                description: Labels that the node must have, as in a pod's nodeSelector.
+                maxProperties: 16
+                type: object
+                x-kubernetes-validations:
+                - message: keys must be label names, such as kubernetes.io/hostname
+                  rule: self.all(key, key.matches('^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+              load:
+                default: tensor
+                description: The kind of work. tensor is fp16 matrix multiplication on the tensor cores.
+                type: string
+                enum:
+                - tensor
+              hold:
+                maxLength: 16
+                type: string
+                description: 'The time at each of the two load levels, from 5s to 10m. Left out, it follows
+                  from the collect and scrape intervals in the chart''s values: 60s for the exporter''s
+                  defaults.'
+                x-kubernetes-validations:
+                - message: must be whole minutes or seconds from 5s to 10m, such as 90s
+                  rule: self.matches('^([0-9]{1,4}m|[0-9]{1,4}s|[0-9]{1,4}m[0-9]{1,4}s)$') && duration(self)
+                    >= duration('5s') && duration(self) <= duration('10m')
+              tolerance:
+                default: 0.1
+                description: 'How far the reported load may be from the true load, as a share of the true
+                  load: from 0.03 to 0.4.'
+                maximum: 0.4
+                minimum: 0.03
+                type: number
+          status:
+            type: object
+            default:
+              observedGeneration: -1
+            description: The progress and result of the run.
+            properties:
+              observedGeneration:
+                default: -1
+                description: The generation of the spec that this status describes.
+                type: integer
+              verdict:
+                enum:
+                - Passed
+                - Failed
+                - Inconclusive
+                - Skipped
+                type: string
+                description: 'Passed: the load was proven, and the telemetry followed it. Failed: a layer
+                  is wrong. Inconclusive: the evidence could not be had. Skipped: there was nothing to
+                  run on.'
+              reason:
+                description: The cause of the verdict.
+                enum: &id001
+                - TelemetryAgrees
+                - ResourceNotOffered
+                - NoFreeDevice
+                - BurnerFailed
+                - WrongResults
+                - WrongDevice
+                - LoadFellShort
+                - SharedDevice
+                - SeriesMissing
+                - ProfilingMetricsMissing
+                - ProfilingStuck
+                - ScaledToSmallestSlice
+                - ScaledToWholeGpu
+                - ReadsLow
+                - ReadsHigh
+                - PrometheusUnreachable
+                - TooFewSamples
+                - TelemetryLate
+                type: string
+              message:
+                type: string
+                description: The verdict, or the progress, for people.
+              findings:
+                items:
+                  description: One thing that the evidence shows.
+                  required:
+                  - reason
+                  - severity
+                  - layer
+                  - message
+                  - fix
+                  type: object
+                  properties:
+                    reason:
+                      description: A stable name for it.
+                      enum: *id001
+                      type: string
+                    severity:
+                      enum:
+                      - error
+                      - warning
+                      - note
+                      type: string
+                      description: The first error gives the verdict. Warnings and notes never do.
+                    layer:
+                      enum:
+                      - all
+                      - cluster
+                      - burner
+                      - device
+                      - exporter
+                      - prometheus
+                      type: string
+                      description: The part of the chain that it concerns.
+                    message:
+                      description: What was seen, with the numbers.
+                      type: string
+                    fix:
+                      description: What to do about it.
+                      type: string
+                type: array
+                description: What the evidence shows, each with a fix.
+              evidence:
+                description: Everything that the verdict rests on.
+                required:
+                - resource
+                - tolerance
+                - cadence
+                - startedAt
+                type: object
+                properties:
+                  version:
+                    default: 1
+                    description: The version of the evidence's format.
+                    type: integer
+                    enum:
+                    - 1
+                  resource:
+                    description: The resource that was asked for.
+                    type: string
+                  tolerance:
+                    description: The relative error that was allowed.
+                    type: number
+                  cadence:
+                    description: How often the metrics are expected to be refreshed.
+                    required:
+                    - collectSeconds
+                    - scrapeSeconds
+                    type: object
+                    properties:
+                      collectSeconds:
+                        description: The exporter's collect interval.
+                        minimum: 1
+                        type: integer
+                      scrapeSeconds:
+                        description: Prometheus's scrape interval.
+                        minimum: 1
+                        type: integer
+                  startedAt:
+                    description: When the run was created, in Unix seconds.
+                    type: number
+                  offers:
+                    description: Set if no matching node offers the resource.
+                    required:
+                    - nodes
+                    - resources
+                    - behindGpu
+                    type: object
+                    properties:
+                      nodes:
+                        description: The nodes that match the nodeSelector.
+                        type: integer
+                      resources:
+                        description: Their NVIDIA resources, at most 20.
+                        items:
+                          type: string
+                        type: array
+                      behindGpu:
+                        description: MIG profiles that they offer under the name nvidia.com/gpu, at most
+                          20.
+                        items:
+                          type: string
+                        type: array
+                  unscheduled:
+                    type: string
+                    description: 'Set if the pod found no place in time: the scheduler''s explanation.'
+                  node:
+                    type: string
+                    description: The node that got the burner pod.
+                  podError:
+                    type: string
+                    description: What went wrong with the burner pod.
+                  burner:
+                    description: The true load.
+                    required:
+                    - version
+                    - load
+                    - phases
+                    type: object
+                    properties:
+                      version:
+                        description: The version of the report's format.
+                        type: integer
+                        enum:
+                        - 1
+                      load:
+                        description: The kind of work.
+                        type: string
+                      device:
+                        description: Absent if the burner found no device.
+                        required:
+                        - uuid
+                        - name
+                        - computeCapability
+                        - sms
+                        - driver
+                        type: object
+                        properties:
+                          uuid:
+                            description: The physical GPU's UUID, also on MIG.
+                            pattern: ^GPU-[0-9a-fA-F-]{36}$
+                            type: string
+                          name:
+                            description: The physical GPU's product name.
+                            type: string
+                          computeCapability:
+                            description: Such as 8.0.
+                            type: string
+                          sms:
+                            description: The SMs that the burner could use.
+                            maximum: 10000
+                            minimum: 1
+                            type: integer
+                          driver:
+                            description: The NVIDIA driver's version.
+                            type: string
+                          instance:
+                            description: Absent for a whole GPU.
+                            required:
+                            - id
+                            - slices
+                            - computeSlices
+                            - parentSlices
+                            type: object
+                            properties:
+                              id:
+                                description: The GPU instance id, the exporter's GPU_I_ID.
+                                maximum: 1000
+                                minimum: 0
+                                type: integer
+                              slices:
+                                description: The size of the GPU instance.
+                                maximum: 100
+                                minimum: 1
+                                type: integer
+                              computeSlices:
+                                description: The size of the compute instance within it.
+                                maximum: 100
+                                minimum: 1
+                                type: integer
+                              parentSlices:
+                                description: The size of the whole GPU.
+                                maximum: 100
+                                minimum: 1
+                                type: integer
+                      kernel:
+                        type: string
+                        description: The instruction that did the work.
+                      pipe:
+                        type: string
+                        description: The pipe that this kernel is known to fill on this architecture.
+                      phases:
+                        description: The levels that it completed.
+                        items:
+                          description: One load level, as the burner measured it.
+                          required:
+                          - level
+                          - start
+                          - end
+                          - busy
+                          - teraOps
+                          - dueTeraOps
+                          - clockMhz
+                          - checked
+                          - wrong
+                          type: object
+                          properties:
+                            level:
+                              description: The load asked for, from 0 to 1.
+                              exclusiveMinimum: true
+                              maximum: 1
+                              type: number
+                              minimum: 0
+                            start:
+                              description: Unix seconds, on the node's clock.
+                              maximum: 32503680000
+                              minimum: 0
+                              type: number
+                            end:
+                              description: Unix seconds, on the node's clock.
+                              maximum: 32503680000
+                              minimum: 0
+                              type: number
+                            busy:
+                              description: 'The true load: the share of the time in which the kernel ran,
+                                from CUDA events.'
+                              maximum: 1
+                              minimum: 0
+                              type: number
+                            teraOps:
+                              description: The work counted on the device, in 10^12 operations.
+                              maximum: 1000000000000.0
+                              minimum: 0
+                              type: number
+                            dueTeraOps:
+                              description: The work that these SMs should do in the busy time at the measured
+                                clock.
+                              maximum: 1000000000000.0
+                              minimum: 0
+                              type: number
+                            clockMhz:
+                              description: The mean SM clock under load.
+                              maximum: 100000
+                              minimum: 0
+                              type: integer
+                            checked:
+                              description: Results compared with the exact answer.
+                              exclusiveMaximum: true
+                              minimum: 0
+                              type: integer
+                              maximum: 9007199254740992
+                            wrong:
+                              description: Results that differed.
+                              exclusiveMaximum: true
+                              minimum: 0
+                              type: integer
+                              maximum: 9007199254740992
+                            wrongSms:
+                              description: The first SMs that gave such results.
+                              items:
+                                type: integer
+                              maxItems: 16
+                              type: array
+                        maxItems: 2
+                        type: array
+                      error:
+                        type: string
+                        description: Why it could not finish.
+                  reportedAt:
+                    type: number
+                    description: When the operator read the burner's report, in Unix seconds.
+                  telemetry:
+                    description: The reported load.
+                    required:
+                    - queries
+                    - time
+                    type: object
+                    properties:
+                      queries:
+                        description: The instant queries that were sent.
+                        items:
+                          type: string
+                        type: array
+                      time:
+                        description: Their evaluation time, in Unix seconds.
+                        type: number
+                      error:
+                        type: string
+                        description: Why Prometheus gave no answer.
+                      deviceSeries:
+                        default: 0
+                        description: How many DCGM series of any kind it has for the device.
+                        type: integer
+                      layout:
+                        description: All instances on the same physical GPU.
+                        items:
+                          description: A GPU instance that the exporter lists.
+                          required:
+                          - id
+                          - profile
+                          type: object
+                          properties:
+                            id:
+                              description: Its GPU_I_ID.
+                              type: string
+                            profile:
+                              description: Its GPU_I_PROFILE.
+                              type: string
+                        type: array
+                      series:
+                        description: The activity series of the device.
+                        items:
+                          description: Raw samples of one signal of the device.
+                          required:
+                          - signal
+                          - metric
+                          - samples
+                          type: object
+                          properties:
+                            signal:
+                              description: What it measures.
+                              enum:
+                              - engine
+                              - sm
+                              - tensor
+                              - gpuUtil
+                              type: string
+                            metric:
+                              description: Its name in Prometheus.
+                              type: string
+                            samples:
+                              description: Pairs of seconds since the load began, and a ratio from 0 to
+                                1.
+                              items:
+                                items:
+                                  type: number
+                                maxItems: 2
+                                minItems: 2
+                                type: array
+                              type: array
+                        type: array
+                  fits:
+                    items:
+                      description: How one series follows the load.
+                      required:
+                      - metric
+                      - gain
+                      - levels
+                      - lagSeconds
+                      type: object
+                      properties:
+                        metric:
+                          description: The series' name.
+                          type: string
+                        gain:
+                          description: Reported over true load, fitted over both levels.
+                          type: number
+                        levels:
+                          description: Full, then half load.
+                          items:
+                            description: True against reported load.
+                            required:
+                            - load
+                            - reported
+                            type: object
+                            properties:
+                              load:
+                                description: What the burner measured.
+                                type: number
+                              reported:
+                                description: What the series read.
+                                type: number
+                          type: array
+                        lagSeconds:
+                          description: The mean time from the middle of a measurement to its samples in
+                            Prometheus.
+                          type: number
+                    type: array
+                    description: 'Derived: how each series follows the load. The first one decides.'
+                  gain:
+                    type: number
+                    description: 'Derived: reported over true load. Healthy telemetry gives 1.'
+              conditions:
+                description: Ready, Reconciling and Stalled, as `kubectl wait` and Flux read them.
+                items:
+                  description: One aspect of the state, following Kubernetes' conventions.
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - message
+                  - observedGeneration
+                  - lastTransitionTime
+                  type: object
+                  properties:
+                    type:
+                      description: Ready is True after a pass only. Reconciling is present until the verdict,
+                        and Stalled after any verdict but Passed.
+                      enum:
+                      - Ready
+                      - Reconciling
+                      - Stalled
+                      type: string
+                    status:
+                      description: Whether it holds.
+                      enum:
+                      - 'True'
+                      - 'False'
+                      - Unknown
+                      type: string
+                    reason:
+                      description: The verdict's reason; until then Starting, Loading or Measuring.
+                      type: string
+                    message:
+                      description: The same, for people.
+                      type: string
+                    observedGeneration:
+                      description: The generation of the spec that it describes.
+                      type: integer
+                    lastTransitionTime:
+                      description: When its status last changed.
+                      format: date-time
+                      type: string
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              pod:
+                type: string
+                description: The burner pod, in the operator's namespace.
+          apiVersion:
+            type: string
+          kind:
+            type: string

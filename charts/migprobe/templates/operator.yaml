@@ -1,0 +1,34 @@
+# Names are fixed: probes are cluster-scoped, so Helm should refuse a second release.
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: migprobe
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "migprobe.labels" . | nindent 4 }}
+spec:
+  replicas: 1
+  strategy: {type: Recreate}
+  selector:
+    matchLabels: {{- include "migprobe.selector" . | nindent 6 }}
+  template:
+    metadata:
+      labels: {{- include "migprobe.labels" . | nindent 8 }}
+    spec:
+      serviceAccountName: migprobe
+      imagePullSecrets: {{ .Values.image.pullSecrets | default list | toJson }}
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: operator
+          image: {{ include "migprobe.image" (list . .Values.operator.imageName) | quote }}
+          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          command: [migprobe, operator]
+          env:
+            - name: MIGPROBE_SETTINGS
+              value: {{ include "migprobe.settings" . | fromYaml | toJson | quote }}
+          resources: {{- toYaml .Values.operator.resources | nindent 12 }}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}

@@ -1,0 +1,65 @@
+{{- define "migprobe.subjects" -}}
+[{kind: ServiceAccount, name: migprobe, namespace: {{ .Release.Namespace | quote }}}]
+{{- end -}}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: migprobe
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "migprobe.labels" . | nindent 4 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: migprobe
+  labels: {{- include "migprobe.labels" . | nindent 4 }}
+rules:
+  - {apiGroups: [migprobe.dev], resources: [utilizationprobes], verbs: [get, list, watch]}
+  - {apiGroups: [migprobe.dev], resources: [proberuns], verbs: [get, list, watch, create, delete]}
+  - {apiGroups: [migprobe.dev], resources: [utilizationprobes/status, proberuns/status], verbs: [update]}
+  - {apiGroups: [""], resources: [nodes], verbs: [list]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: migprobe
+  labels: {{- include "migprobe.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: migprobe}
+subjects: {{ include "migprobe.subjects" . }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: migprobe
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "migprobe.labels" . | nindent 4 }}
+rules:
+  - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, create, delete]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: migprobe
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "migprobe.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: migprobe}
+subjects: {{ include "migprobe.subjects" . }}
+---
+# Kubernetes keeps the Events of cluster-scoped objects in the default namespace.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: migprobe-events
+  namespace: default
+  labels: {{- include "migprobe.labels" . | nindent 4 }}
+rules:
+  - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: migprobe-events
+  namespace: default
+  labels: {{- include "migprobe.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: migprobe-events}
+subjects: {{ include "migprobe.subjects" . }}

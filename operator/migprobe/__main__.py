@@ -1,0 +1,3 @@
+from migprobe.cli import main
+
+main()

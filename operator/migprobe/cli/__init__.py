@@ -1,0 +1,30 @@
+"""The `migprobe` command. Each subcommand imports its heavy parts only when it runs."""
+
+import sys
+import traceback
+
+import typer
+
+from migprobe.cli.demo import demo
+from migprobe.cli.exit_codes import SET_UP_ERROR
+from migprobe.cli.operator import operator
+
+app = typer.Typer(
+    help="Checks GPU and MIG utilization telemetry against a known load.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(demo)
+app.command()(operator)
+
+
+def main() -> None:
+    try:
+        app(prog_name="migprobe")
+    except Exception:
+        # Python's own exit code, 1, would read as the verdict Failed.
+        traceback.print_exc()
+        sys.exit(SET_UP_ERROR)

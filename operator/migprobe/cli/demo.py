@@ -1,0 +1,183 @@
+"""`migprobe demo`"""
+
+import json
+import signal
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from enum import StrEnum
+from pathlib import Path
+from shlex import quote
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from migprobe.cli.exit_codes import BY_VERDICT, give_up
+from migsandbox.errors import SandboxError
+
+if TYPE_CHECKING:
+    from migsandbox.nodes import Node
+    from migsandbox.sandbox import Sandbox
+
+POLL_S = 0.5
+GIVE_UP_AFTER_S = 180
+Say = Callable[[str], None]
+
+
+class Output(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+
+
+class GpuChoice(StrEnum):
+    AUTO = "auto"
+    REAL = "real"
+    SIMULATED = "simulated"
+
+
+def demo(
+    fault: Annotated[
+        str | None,
+        typer.Option(
+            metavar="REASON",
+            help="Inject a fault that should give this reason, on the simulated GPU. "
+            "`--fault list` names them.",
+        ),
+    ] = None,
+    keep: Annotated[
+        bool, typer.Option("--keep", help="Stay up until Ctrl-C, and print the kubeconfig.")
+    ] = False,
+    output: Annotated[
+        Output, typer.Option("--output", "-o", help="json prints the finished UtilizationProbe.")
+    ] = Output.TEXT,
+    gpu: Annotated[
+        GpuChoice, typer.Option(help="auto takes this machine's GPU if it is usable.")
+    ] = GpuChoice.AUTO,
+    tools: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FOLDER",
+            help="Ready programs to use, in place of a download. Also $MIGPROBE_TOOLS.",
+        ),
+    ] = None,
+) -> None:
+    """Start a local cluster, install the chart, and run one probe.
+
+    Example: migprobe demo --fault ScaledToSmallestSlice
+
+    Exit code: 0 Passed, 1 Failed, 3 Inconclusive or Skipped, 2 usage or set-up error.
+    """
+    from migsandbox.programs import find_programs
+    from migsandbox.sandbox import running_sandbox
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    say = _progress()
+    try:
+        node = _node(fault and _known_fault(fault), gpu, say)
+        programs = find_programs(tools, say)
+        say("Starting a real control plane and Prometheus, with a stand-in kubelet and exporter")
+        with running_sandbox(programs, [node]) as sandbox:
+            say("Installing the chart with Helm")
+            sandbox.install_chart()
+            probe = _follow(sandbox, _apply_example(sandbox, node, say), say)
+            _show(probe, output)
+            if keep:
+                _stay_up(sandbox, output)
+    except SandboxError as error:
+        give_up(str(error))
+    raise typer.Exit(BY_VERDICT[probe["status"]["verdict"]])
+
+
+def _progress() -> Say:
+    began = time.monotonic()
+    return lambda message: typer.echo(f"[{time.monotonic() - began:3.0f} s] {message}", err=True)
+
+
+def _known_fault(name: str) -> str:
+    from migprobe.api.findings import Reason
+    from migsandbox.faults import FAULTS
+
+    if name == "list":
+        typer.echo("\n".join(f"{reason:25}{FAULTS[reason].story}" for reason in Reason))
+        raise typer.Exit
+    for reason in Reason:
+        if reason.lower() == name.lower():
+            return reason.value
+    give_up(f"--fault {name!r} is not one of: {', '.join(Reason)}")
+
+
+def _node(fault: str | None, gpu: GpuChoice, say: Say) -> "Node":
+    from migsandbox.nodes import Node
+    from migsandbox.real_gpu import find_real_gpu
+
+    if fault and gpu is GpuChoice.REAL:
+        give_up("--fault needs the simulated GPU, so it cannot go with --gpu real")
+    why = ""
+    if not fault and gpu is not GpuChoice.SIMULATED:
+        try:
+            node = Node("gpu-node", real_gpu=find_real_gpu())
+        except SandboxError as error:
+            if gpu is GpuChoice.REAL:
+                raise
+            why = f" ({error})"
+        else:
+            say(f"Using the real GPU: {node.gpu.model}")
+            return node
+    node = Node("a100-node", fault) if fault else Node("a100-node")
+    say(f"Using a simulated A100, cut into {' + '.join(d.profile for d in node.devices)}{why}")
+    if fault:
+        say(f"Fault: {node.fault.story}")
+    return node
+
+
+def _apply_example(sandbox: "Sandbox", node: "Node", say: Say) -> str:
+    import yaml
+
+    from migsandbox.bundled import EXAMPLE_PROBE
+
+    probe = yaml.safe_load(EXAMPLE_PROBE.read_text())
+    if node.real_gpu:
+        probe["spec"]["resource"] = node.devices[0].resource
+    say(f"Applying examples/probe.yaml, for {probe['spec']['resource']}")
+    sandbox.apply(probe)
+    return str(probe["metadata"]["name"])
+
+
+def _follow(sandbox: "Sandbox", name: str, say: Say) -> Any:
+    deadline, said = time.monotonic() + GIVE_UP_AFTER_S, None
+    while time.monotonic() < deadline:
+        probe = sandbox.get("utilizationprobe", name)
+        if "verdict" in probe["status"]:
+            return probe
+        if (message := probe["status"].get("message")) != said:
+            say(said := message)
+        time.sleep(POLL_S)
+    log = sandbox.kubectl("logs", "--namespace=migprobe", "deployment/migprobe")
+    raise SandboxError(f"no verdict after {GIVE_UP_AFTER_S} s. The operator's log:\n{log[-2000:]}")
+
+
+def _show(probe: Any, output: Output) -> None:
+    from rich.console import Console
+
+    from migprobe.api.resources import UtilizationProbe
+    from migprobe.report.terminal import verdict_view
+
+    if output is Output.JSON:
+        typer.echo(json.dumps(probe, indent=2))
+    else:
+        Console().print("", verdict_view(UtilizationProbe.model_validate(probe).status), "")
+
+
+def _stay_up(sandbox: "Sandbox", output: Output) -> None:
+    typer.echo(
+        "The sandbox stays up until Ctrl-C. In another terminal:\n"
+        f"  export KUBECONFIG={quote(str(sandbox.kubeconfig))}\n"
+        f"  export PATH={quote(str(sandbox.programs))}:$PATH\n"
+        "  kubectl get migprobe\n"
+        f"Prometheus: {sandbox.prometheus.url}",
+        err=output is Output.JSON,
+    )
+    with suppress(KeyboardInterrupt):
+        while True:
+            sandbox.processes.check()
+            time.sleep(POLL_S)

@@ -1,0 +1,1 @@
+"""The operator. kopf only watches; level-triggered reconcilers do the rest."""

@@ -1,0 +1,63 @@
+"""The burner pod of a run."""
+
+from migprobe.api.model import seconds
+from migprobe.api.resources import ProbeRun
+from migprobe.controller.cluster import Json
+from migprobe.controller.names import MANAGED_BY, owned_by, pod_name
+from migprobe.controller.settings import Settings
+from migprobe.judge.timing import default_hold
+
+REPORT_PATH = "/dev/termination-log"
+NOBODY = 65532
+
+
+def hold(run: ProbeRun, settings: Settings) -> int:
+    return seconds(run.spec.hold) if run.spec.hold else default_hold(settings.cadence)
+
+
+def lifetime(run: ProbeRun, settings: Settings) -> int:
+    """The longest that the pod may keep its device, the image pull included."""
+    return settings.burner.start_timeout + 2 * hold(run, settings) + 30
+
+
+def burner_pod(run: ProbeRun, settings: Settings) -> Json:
+    burner = settings.burner
+    container = {
+        "name": "burner",
+        "image": burner.image,
+        "imagePullPolicy": burner.image_pull_policy,
+        "command": ["migburn"],
+        "args": ["--hold", str(hold(run, settings)), "--report", REPORT_PATH],
+        "resources": {
+            "requests": {"cpu": "100m", "memory": "512Mi"},
+            "limits": {"memory": "2Gi", run.spec.resource: "1"},
+        },
+        "terminationMessagePath": REPORT_PATH,
+        "terminationMessagePolicy": "FallbackToLogsOnError",
+        "securityContext": {
+            "allowPrivilegeEscalation": False,
+            "readOnlyRootFilesystem": True,
+            "capabilities": {"drop": ["ALL"]},
+        },
+    }
+    spec = {
+        "containers": [container],
+        "restartPolicy": "Never",
+        "activeDeadlineSeconds": lifetime(run, settings),
+        "terminationGracePeriodSeconds": 5,
+        "nodeSelector": run.spec.node_selector,
+        "tolerations": burner.tolerations,
+        "priorityClassName": burner.priority_class_name,
+        "runtimeClassName": burner.runtime_class_name or None,
+        "imagePullSecrets": burner.image_pull_secrets,
+        "serviceAccountName": burner.service_account_name,
+        "automountServiceAccountToken": False,
+        "enableServiceLinks": False,
+        "securityContext": {
+            "runAsNonRoot": True,
+            "runAsUser": NOBODY,
+            "seccompProfile": {"type": "RuntimeDefault"},
+        },
+    }
+    metadata = {"name": pod_name(run), "labels": MANAGED_BY, "ownerReferences": owned_by(run)}
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}

@@ -1,0 +1,92 @@
+"""What a burner pod's state means for its run."""
+
+from dataclasses import dataclass
+
+from pydantic import ValidationError
+
+from migprobe.api.burner import BurnerReport
+from migprobe.api.model import first_problem, one_line
+from migprobe.api.resources import Stage
+from migprobe.controller.cluster import Json
+
+# The kubelet would retry these for ever, and keep the device from tenants meanwhile.
+CANNOT_START = {
+    "ErrImagePull",
+    "ImagePullBackOff",
+    "ErrImageNeverPull",
+    "InvalidImageName",
+    "CreateContainerConfigError",
+    "CreateContainerError",
+}
+DELETED = "The burner pod was deleted before it finished."
+QUOTED_CHARS = 300
+
+
+@dataclass(frozen=True)
+class Underway:
+    stage: Stage
+    message: str
+
+
+@dataclass(frozen=True)
+class Unscheduled:
+    why: str
+
+
+@dataclass(frozen=True)
+class Ended:
+    report: BurnerReport | None = None
+    error: str | None = None
+
+
+def has_stopped(pod: Json) -> bool:
+    return pod["status"].get("phase") in ("Succeeded", "Failed")
+
+
+def pod_state(pod: Json) -> Underway | Unscheduled | Ended:
+    status, node = pod["status"], pod["spec"].get("nodeName")
+    containers = {each["name"]: each["state"] for each in status.get("containerStatuses", [])}
+    state = containers.get("burner", {})
+    interruption = _interruption(pod)
+    if "terminated" in state:
+        return _ended(state["terminated"], interruption)
+    if interruption or has_stopped(pod):
+        return Ended(error=interruption or "The burner pod ended without running its container.")
+    if (waiting := state.get("waiting", {})).get("reason") in CANNOT_START:
+        cause = f"{waiting['reason']}: {waiting.get('message', '')}"
+        return Ended(error=f"The burner pod cannot start. {cause}")
+    if "running" in state:
+        return Underway(Stage.LOADING, f"Playing full, then half load on {node}.")
+    if node:
+        return Underway(Stage.STARTING, f"Starting the burner on {node}.")
+    refusals = (
+        c.get("message") for c in status.get("conditions", []) if c["type"] == "PodScheduled"
+    )
+    return Unscheduled(next(refusals, None) or "the scheduler has not placed it")
+
+
+def _interruption(pod: Json) -> str | None:
+    if "deletionTimestamp" in pod["metadata"]:
+        return DELETED
+    if has_stopped(pod) and (reason := pod["status"].get("reason")):
+        return f"The node ended the burner pod. {reason}: {pod['status'].get('message', '')}"
+    return None
+
+
+def _ended(terminated: Json, interruption: str | None) -> Ended:
+    code, message = terminated["exitCode"], terminated.get("message", "")
+    how = f"The burner exited with code {code} ({terminated.get('reason', 'no reason')})"
+    try:
+        report = BurnerReport.model_validate_json(message)
+    except ValidationError as error:
+        if not message.strip():
+            return Ended(error=interruption or f"{how} and wrote no report.")
+        # After a crash the message is the log, whose end has the cause.
+        tail = one_line(message[-QUOTED_CHARS:], QUOTED_CHARS)
+        unreadable = (
+            f"{how}, and its report is unreadable ({first_problem(error)}). It ends: {tail}"
+        )
+        return Ended(error=interruption or unreadable)
+    if report.error:
+        return Ended(report, interruption)
+    return Ended(report, f"{how}." if code else None)

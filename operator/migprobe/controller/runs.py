@@ -1,0 +1,177 @@
+"""Reconciles a ProbeRun: start the burner, keep its report, read the samples, judge.
+
+Each step's result is stored in the run's status, so any step can be repeated after a crash.
+"""
+
+import asyncio
+import time
+from dataclasses import dataclass
+from datetime import datetime
+
+from migprobe.api.burner import BurnerReport, Device
+from migprobe.api.evidence import Evidence
+from migprobe.api.findings import Layer, Reason
+from migprobe.api.model import one_line
+from migprobe.api.resources import ProbeRun, RunStatus, Stage
+from migprobe.controller.cluster import NODES, ApiError, Cluster, Json, pods
+from migprobe.controller.names import pod_name
+from migprobe.controller.offers import Node, offers_instead
+from migprobe.controller.pod_spec import burner_pod, lifetime
+from migprobe.controller.pod_state import (
+    DELETED,
+    Ended,
+    Underway,
+    Unscheduled,
+    has_stopped,
+    pod_state,
+)
+from migprobe.controller.settings import Settings
+from migprobe.controller.status import write_status
+from migprobe.judge import Judgement, judge
+from migprobe.judge.timing import grace, settle_time
+from migprobe.telemetry import dcgm
+from migprobe.telemetry.prometheus import Prometheus
+
+REFUSED = {400, 403, 422}
+ATTEMPTS_IN_GRACE = 4
+# These rest on samples that fit the load, so more samples would change nothing.
+FITTED = {Reason.SCALED_TO_SMALLEST_SLICE, Reason.SCALED_TO_WHOLE_GPU}
+
+
+@dataclass(frozen=True)
+class Waiting:
+    stage: Stage
+    message: str
+    evidence: Evidence
+    until: float
+    """When to look again, if no change of the run or its pod comes first."""
+
+
+Step = Waiting | Judgement
+
+
+@dataclass(frozen=True)
+class RunReconciler:
+    cluster: Cluster
+    prometheus: Prometheus
+    settings: Settings
+
+    async def __call__(self, name: str) -> float | None:
+        """Returns the seconds until it must run again."""
+        run = await self.cluster.fetch(ProbeRun, name)
+        if run is None or run.metadata.deletion_timestamp:
+            return None
+        if run.status.verdict:
+            await self._free_device(run)
+            return None
+        step = await self._step(run)
+        stage = step.stage if isinstance(step, Waiting) else Stage.MEASURING
+        await write_status(self.cluster, run, _status(run, step), stage, time.time())
+        return max(step.until - time.time(), 0) if isinstance(step, Waiting) else None
+
+    async def _step(self, run: ProbeRun) -> Step:
+        evidence = run.status.evidence or first_evidence(run, self.settings)
+        if evidence.burner and evidence.burner.device:
+            return await self._measure(evidence, evidence.burner, evidence.burner.device)
+        pod = await self._pod(run)
+        if pod is None and run.status.pod is None:
+            return await self._start(run, evidence)
+        return follow_pod(run, pod, evidence, self.settings, time.time())
+
+    async def _start(self, run: ProbeRun, evidence: Evidence) -> Step:
+        nodes = [Node.of(body) async for body in self.cluster.each(NODES)]
+        if offers := offers_instead(run.spec, nodes):
+            return judge(evidence.adding(offers=offers))
+        try:
+            await self.cluster.create(pods(self.settings.namespace), burner_pod(run, self.settings))
+        except ApiError as error:
+            if error.status not in REFUSED:
+                raise
+            return judge(evidence.adding(pod_error=f"The burner pod was refused: {error}"))
+        return Waiting(Stage.STARTING, "Created the burner pod.", evidence, until=0)
+
+    async def _measure(self, evidence: Evidence, report: BurnerReport, device: Device) -> Step:
+        now, cadence, origin = time.time(), evidence.cadence, report.phases[0].start
+        # By the operator's clock, so that a wrong clock on the node cannot make it wait for ever.
+        settled = min(report.phases[-1].end, evidence.reported_at or now) + settle_time(cadence)
+        deadline = settled + grace(cadence)
+        if now < settled:
+            return _measuring(evidence, until=settled)
+        end = min(now, deadline)
+        start = min(max(origin, evidence.started_at), end) - grace(cadence)
+        telemetry = await asyncio.to_thread(
+            dcgm.read, self.prometheus, device, origin=origin, start=start, end=end
+        )
+        judgement = await asyncio.to_thread(judge, evidence.adding(telemetry=telemetry))
+        if now < deadline and _could_change(judgement):
+            return _measuring(evidence, min(now + grace(cadence) / ATTEMPTS_IN_GRACE, deadline))
+        return judgement
+
+    async def _free_device(self, run: ProbeRun) -> None:
+        """A pod that has stopped holds no device, and stays for its log."""
+        pod = await self._pod(run)
+        if pod and not has_stopped(pod) and "deletionTimestamp" not in pod["metadata"]:
+            await self.cluster.delete(pods(self.settings.namespace), pod_name(run))
+
+    async def _pod(self, run: ProbeRun) -> Json | None:
+        return await self.cluster.get(pods(self.settings.namespace), pod_name(run))
+
+
+def first_evidence(run: ProbeRun, settings: Settings) -> Evidence:
+    return Evidence(
+        resource=run.spec.resource,
+        tolerance=run.spec.tolerance,
+        cadence=settings.cadence,
+        started_at=run.metadata.creation_timestamp.timestamp(),
+    )
+
+
+def follow_pod(
+    run: ProbeRun, pod: Json | None, evidence: Evidence, settings: Settings, now: float
+) -> Step:
+    if pod is None:
+        return judge(evidence.adding(pod_error=DELETED))
+    evidence = evidence.adding(node=pod["spec"].get("nodeName"))
+    created = datetime.fromisoformat(pod["metadata"]["creationTimestamp"]).timestamp()
+    place_by = created + settings.burner.start_timeout
+    end_by = place_by + lifetime(run, settings)
+    match pod_state(pod):
+        case Unscheduled(why) if now < place_by:
+            message = one_line(f"Waiting for a free {run.spec.resource}: {why}", 700)
+            return Waiting(Stage.STARTING, message, evidence, place_by)
+        case Unscheduled(why):
+            return judge(evidence.adding(unscheduled=why))
+        case Underway(stage, message) if now < end_by:
+            return Waiting(stage, message, evidence, end_by)
+        case Underway():
+            error = f"The burner pod had not finished after {now - created:.0f} s."
+            return judge(evidence.adding(pod_error=error))
+        case Ended(report, pod_error):
+            evidence = evidence.adding(
+                burner=report, pod_error=pod_error, reported_at=round(now, 3)
+            )
+            if report and report.complete and not pod_error:
+                return _measuring(evidence, until=0)
+            return judge(evidence)
+
+
+def _measuring(evidence: Evidence, until: float) -> Waiting:
+    return Waiting(Stage.MEASURING, "Waiting for the samples to reach Prometheus.", evidence, until)
+
+
+def _could_change(judgement: Judgement) -> bool:
+    reason = judgement.reason
+    return reason.layer in (Layer.EXPORTER, Layer.PROMETHEUS) and reason not in FITTED
+
+
+def _status(run: ProbeRun, step: Step) -> RunStatus:
+    if isinstance(step, Waiting):
+        return RunStatus(message=step.message, evidence=step.evidence, pod=pod_name(run))
+    return RunStatus(
+        verdict=step.reason.verdict,
+        reason=step.reason,
+        message=step.findings[0].message,
+        findings=step.findings,
+        evidence=step.evidence,
+        pod=run.status.pod,
+    )

@@ -1,0 +1,47 @@
+"""A verdict for the terminal. Every outside string goes in as Text, so none is read as markup."""
+
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from migprobe.api.burner import BurnerReport
+from migprobe.api.evidence import Evidence
+from migprobe.api.findings import Severity, Verdict
+from migprobe.api.resources import Status
+
+STYLES = {Verdict.PASSED: "bold green", Verdict.FAILED: "bold red"}
+BAR_WIDTH = 30
+
+
+def verdict_view(status: Status) -> RenderableType:
+    style = STYLES.get(status.verdict, "bold yellow") if status.verdict else "bold"
+    parts: list[RenderableType] = [Text(f"{status.verdict}: {status.reason}", style), Text()]
+    if status.evidence and status.evidence.burner and status.evidence.burner.phases:
+        parts += [_levels(status.evidence, status.evidence.burner), Text()]
+    notes = Table.grid(padding=(0, 2))
+    notes.add_column(style="bold", no_wrap=True)
+    notes.add_column(overflow="fold")
+    if status.evidence and status.evidence.burner and status.evidence.burner.device:
+        device = status.evidence.burner.device
+        part = f"{device.instance.slices}g slice of " if device.instance else ""
+        notes.add_row("Device", Text(f"{part}{device.name}, {device.sms} SMs"))
+    for finding in status.findings or []:
+        notes.add_row(finding.severity.capitalize(), Text(finding.message))
+        notes.add_row("Next" if finding.severity is Severity.NOTE else "Fix", Text(finding.fix))
+    return Group(*parts, notes)
+
+
+def _levels(evidence: Evidence, report: BurnerReport) -> Table:
+    table = Table.grid(padding=(0, 2))
+    for justify in ("left", "left", "right", "left"):
+        table.add_column(justify=justify, no_wrap=True)
+    for index, phase in enumerate(report.phases):
+        name = "Full load" if phase.level == 1 else "Half load"
+        table.add_row(Text(name, "bold"), "true", *_bar(phase.busy, "blue"))
+        if evidence.fits:
+            table.add_row("", "reported", *_bar(evidence.fits[0].levels[index].reported, "magenta"))
+    return table
+
+
+def _bar(ratio: float, style: str) -> tuple[Text, Text]:
+    return Text(f"{ratio:.1%}"), Text("#" * round(BAR_WIDTH * min(ratio, 1.5)), style)
