@@ -1,0 +1,84 @@
+"""The process that plays every stand-in node. Usage: python -m migsandbox.agent SETTINGS_JSON"""
+
+import asyncio
+import ssl
+import sys
+from pathlib import Path
+
+from aiohttp import web
+from kubernetes.aio import config, watch
+from kubernetes.aio.client import CoreV1Api
+
+from migsandbox.agent_settings import AgentSettings
+from migsandbox.exporter import Exporter
+from migsandbox.kubelet import Kubelet, pod_folder
+from migsandbox.loopback import LOOPBACK, free_ports
+
+
+async def main(settings: AgentSettings) -> None:
+    client = await config.new_client_from_config(str(settings.kubeconfig))
+    async with client, asyncio.TaskGroup() as tasks:
+        api, folder = CoreV1Api(client), settings.kubeconfig.parent
+        kubelets = {node.name: Kubelet(api, node, folder) for node in settings.nodes}
+        exporters = {n.name: Exporter(n, folder, kubelets[n.name].holders) for n in settings.nodes}
+        for exporter in exporters.values():
+            tasks.create_task(exporter.refresh_every(settings.collect_seconds))
+        port = await _serve_logs(settings, folder)
+        for kubelet in kubelets.values():
+            await kubelet.register(port)
+        await _serve_metrics(exporters, settings.exporter_port)
+        await _serve_pods(api, kubelets, tasks)
+
+
+async def _serve_pods(
+    api: CoreV1Api, kubelets: dict[str, Kubelet], tasks: asyncio.TaskGroup
+) -> None:
+    deletions: dict[str, asyncio.Future[None]] = {}
+    async for event in watch.Watch().stream(api.list_pod_for_all_namespaces):
+        pod = event["raw_object"]
+        uid, kubelet = pod["metadata"]["uid"], kubelets.get(pod["spec"].get("nodeName"))
+        if kubelet is None:
+            continue
+        if uid not in deletions:
+            deletions[uid] = asyncio.Future()
+            tasks.create_task(kubelet.serve(pod, deletions[uid]))
+        deleted = event["type"] == "DELETED" or "deletionTimestamp" in pod["metadata"]
+        if deleted and not deletions[uid].done():
+            deletions[uid].set_result(None)
+
+
+async def _serve_metrics(exporters: dict[str, Exporter], port: int) -> None:
+    async def metrics(request: web.Request) -> web.Response:
+        if (page := exporters[request.match_info["node"]].page()) is None:
+            raise web.HTTPServiceUnavailable
+        return web.Response(body=page, content_type="text/plain")
+
+    async def index(_: web.Request) -> web.Response:
+        return web.Response(text="".join(f"/{node}/metrics\n" for node in exporters))
+
+    await _listen([web.get("/", index), web.get("/{node}/metrics", metrics)], port)
+
+
+async def _serve_logs(settings: AgentSettings, folder: Path) -> int:
+    async def logs(request: web.Request) -> web.FileResponse:
+        namespace, pod = request.match_info["namespace"], request.match_info["pod"]
+        return web.FileResponse(pod_folder(folder, namespace, pod) / "log")
+
+    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=settings.authority)
+    tls.load_cert_chain(settings.certificate, settings.key)
+    tls.verify_mode = ssl.CERT_REQUIRED
+    (port,) = free_ports(1)
+    await _listen([web.get("/containerLogs/{namespace}/{pod}/{container}", logs)], port, tls)
+    return port
+
+
+async def _listen(routes: list[web.RouteDef], port: int, tls: ssl.SSLContext | None = None) -> None:
+    application = web.Application()
+    application.add_routes(routes)
+    runner = web.AppRunner(application, access_log=None)
+    await runner.setup()
+    await web.TCPSite(runner, LOOPBACK, port, ssl_context=tls).start()
+
+
+if __name__ == "__main__":
+    asyncio.run(main(AgentSettings.model_validate_json(sys.argv[1])))

@@ -1,0 +1,9 @@
+"""The chart and the examples: inside the package in a wheel, beside it in a checkout."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parent
+_ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent.parent
+
+CHART = _ROOT / "charts" / "migprobe"
+EXAMPLE_PROBE = _ROOT / "examples" / "probe.yaml"

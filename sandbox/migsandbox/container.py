@@ -1,0 +1,86 @@
+"""Stands in for a container runtime: a container is a plain process, with no isolation."""
+
+import asyncio
+import sys
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from migsandbox.nodes import Node
+from migsandbox.processes import inherited_environment
+
+Json = dict[str, Any]
+MESSAGE_BYTES, LOG_TAIL_BYTES = 4096, 2048
+
+
+def image_commands(image: str, node: Node) -> dict[str, list[str]] | None:
+    """The commands in an image, or None if the node cannot pull it."""
+    burner = "migburn" if node.real_gpu else "migsandbox.simulated"
+    images = {
+        "migprobe-operator": {"migprobe": [sys.executable, "-m", "migprobe"]},
+        "tenant": {"sleep": ["sleep"]},
+    }
+    if not node.fault.pull_fails:
+        images["migprobe-burner"] = {"migburn": [sys.executable, "-m", burner]}
+    return images.get(image.rpartition("/")[2].partition(":")[0])
+
+
+def timestamp() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+class Container:
+    def __init__(self, spec: Json, node: Node, folder: Path, environment: dict[str, str]) -> None:
+        self._spec, self._node, self._folder = spec, node, folder
+        self._log, self._message = folder / "log", folder / "termination-log"
+        own = {each["name"]: each.get("value", "") for each in spec.get("env", [])}
+        self._environment = inherited_environment() | {"HOME": str(folder)} | environment | own
+
+    async def run(self, stop: asyncio.Future[Any], grace_seconds: float) -> Json:
+        """Runs it until it exits or `stop` is done, and returns its terminated state."""
+        name, *arguments = self._spec.get("command", [""]) + self._spec.get("args", [])
+        program = (image_commands(self._spec["image"], self._node) or {}).get(name)
+        if program is None:
+            return {
+                "exitCode": 128,
+                "reason": "StartError",
+                "message": f"{name!r} is not in the image",
+            }
+        # Without a mount namespace, the path of the termination message has to be rewritten.
+        paths = {self._spec["terminationMessagePath"]: str(self._message)}
+        self._message.write_bytes(b"")
+        started = timestamp()
+        with self._log.open("ab") as log:
+            process = await asyncio.create_subprocess_exec(
+                *program,
+                *(paths.get(argument, argument) for argument in arguments),
+                stdout=log,
+                stderr=log,
+                cwd=self._folder,
+                env=self._environment,
+            )
+        exited = asyncio.ensure_future(process.wait())
+        await asyncio.wait([exited, stop], return_when=asyncio.FIRST_COMPLETED)
+        for end in (process.terminate, process.kill):
+            if not exited.done():
+                with suppress(ProcessLookupError):
+                    end()
+                await asyncio.wait([exited], timeout=grace_seconds)
+        status = await exited
+        return {
+            "exitCode": 128 - status if status < 0 else status,
+            "reason": "Error" if status else "Completed",
+            "message": self._termination_message(failed=status != 0),
+            "startedAt": started,
+            "finishedAt": timestamp(),
+        }
+
+    def _termination_message(self, failed: bool) -> str:
+        message = self._message.read_bytes()[-MESSAGE_BYTES:]
+        if self._node.fault.garbles_report:
+            message = message[:100] + b"\x1b[2J\xff\xfe garbage"
+        from_log = self._spec["terminationMessagePolicy"] == "FallbackToLogsOnError"
+        if failed and from_log and not message:
+            message = self._log.read_bytes()[-LOG_TAIL_BYTES:]
+        return message.decode(errors="replace")

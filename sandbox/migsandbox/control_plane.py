@@ -1,0 +1,117 @@
+"""Real etcd, API server, scheduler and controller manager, on loopback."""
+
+import ssl
+from pathlib import Path
+
+from migsandbox.loopback import LOOPBACK, free_ports, get
+from migsandbox.pki import Authority, write_kubeconfig
+from migsandbox.processes import Processes
+
+# Without the node lifecycle controller, a stand-in node needs no heartbeat.
+CONTROLLERS = (
+    "clusterrole-aggregation",
+    "deployment",
+    "garbage-collector",
+    "namespace",
+    "pod-garbage-collector",
+    "replicaset",
+    "resourcequota",
+    "root-ca-certificate-publisher",
+    "serviceaccount",
+)
+
+
+class ControlPlane:
+    def __init__(self, processes: Processes, programs: Path) -> None:
+        self._processes, self._programs = processes, programs
+        self._authority = Authority(processes.folder)
+        self.authority = self._authority.certificate
+        self.certificate, self.key = self._authority.issue("admin", "CN=admin,O=system:masters")
+        self._etcd_port, self._peer_port, self._port = free_ports(3)
+        self.url = f"https://{LOOPBACK}:{self._port}"
+        self.kubeconfig = self._kubeconfig("admin", self.certificate, self.key)
+        self._tls = ssl.create_default_context(cafile=self.authority)
+        self._tls.load_cert_chain(self.certificate, self.key)
+
+    def start(self) -> None:
+        self._start_etcd()
+        self._start_api_server()
+        self._start_client("kube-scheduler", {})
+        self._start_client(
+            "kube-controller-manager",
+            {
+                "controllers": ",".join(f"{name}-controller" for name in CONTROLLERS),
+                "use-service-account-credentials": "true",
+                "root-ca-file": self.authority,
+                # This etcd sends no watch progress, which streaming lists need.
+                "feature-gates": "WatchListClient=false",
+            },
+        )
+        account = f"{self.url}/api/v1/namespaces/default/serviceaccounts/default"
+        self._wait_for("kube-controller-manager", account)
+
+    def _start_etcd(self) -> None:
+        url, peer = (f"https://{LOOPBACK}:{port}" for port in (self._etcd_port, self._peer_port))
+        # Whoever can write to etcd can run pods as this user, so it demands a certificate.
+        tls = {
+            "cert-file": self.certificate,
+            "key-file": self.key,
+            "trusted-ca-file": self.authority,
+            "client-cert-auth": "true",
+        }
+        flags = {
+            "data-dir": "etcd",
+            "logger": "zap",
+            "unsafe-no-fsync": "true",
+            "listen-client-urls": url,
+            "advertise-client-urls": url,
+            "listen-peer-urls": peer,
+            "initial-advertise-peer-urls": peer,
+            "initial-cluster": f"default={peer}",
+            "heartbeat-interval": 10,
+            "election-timeout": 100,
+        }
+        peer_tls = {f"peer-{flag}": value for flag, value in tls.items()}
+        self._processes.start("etcd", self._programs / "etcd", flags=flags | tls | peer_tls)
+        self._wait_for("etcd", f"{url}/health")
+
+    def _start_api_server(self) -> None:
+        _, token_key = self._authority.issue("tokens", "CN=tokens")
+        flags = {
+            "etcd-servers": f"https://{LOOPBACK}:{self._etcd_port}",
+            "etcd-cafile": self.authority,
+            "etcd-certfile": self.certificate,
+            "etcd-keyfile": self.key,
+            "bind-address": LOOPBACK,
+            "advertise-address": LOOPBACK,
+            "secure-port": self._port,
+            "endpoint-reconciler-type": "none",
+            "tls-cert-file": self.certificate,
+            "tls-private-key-file": self.key,
+            "client-ca-file": self.authority,
+            "authorization-mode": "RBAC",
+            "enable-admission-plugins": "OwnerReferencesPermissionEnforcement",
+            "service-cluster-ip-range": "10.0.0.0/24",
+            "service-account-issuer": self.url,
+            "service-account-key-file": token_key,
+            "service-account-signing-key-file": token_key,
+            "kubelet-preferred-address-types": "InternalIP",
+            "kubelet-certificate-authority": self.authority,
+            "kubelet-client-certificate": self.certificate,
+            "kubelet-client-key": self.key,
+        }
+        self._processes.start("kube-apiserver", self._programs / "kube-apiserver", flags=flags)
+        self._wait_for("kube-apiserver", f"{self.url}/readyz")
+
+    def _start_client(self, name: str, flags: dict[str, object]) -> None:
+        kubeconfig = self._kubeconfig(name, *self._authority.issue(name, f"CN=system:{name}"))
+        common = {"kubeconfig": kubeconfig, "leader-elect": "false", "secure-port": 0}
+        self._processes.start(name, self._programs / name, flags=common | flags)
+
+    def _kubeconfig(self, name: str, certificate: Path, key: Path) -> Path:
+        user = {"client-certificate": str(certificate), "client-key": str(key)}
+        path = self._processes.folder / f"{name}.kubeconfig"
+        return write_kubeconfig(path, self.url, self.authority, user)
+
+    def _wait_for(self, name: str, url: str) -> None:
+        self._processes.wait_for(name, lambda: get(url, self._tls) is not None)

@@ -1,0 +1,2 @@
+class SandboxError(Exception):
+    """The sandbox could not be set up, or broke. The message says why."""

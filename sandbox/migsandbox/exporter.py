@@ -1,0 +1,92 @@
+"""Stands in for dcgm-exporter 4.x: its names and labels, and a cache refreshed once an interval."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Protocol
+
+from prometheus_client import generate_latest
+from prometheus_client.core import GaugeMetricFamily
+
+from migsandbox.nodes import Device, Node
+from migsandbox.nvml_counters import NvmlCounters
+from migsandbox.simulated import SimulatedCounters, activity_log
+
+PROFILING = {
+    "engine": "DCGM_FI_PROF_GR_ENGINE_ACTIVE",
+    "sm": "DCGM_FI_PROF_SM_ACTIVE",
+    "tensor": "DCGM_FI_PROF_PIPE_TENSOR_ACTIVE",
+}
+
+
+class Counters(Protocol):
+    def read(self) -> dict[str, float]: ...
+
+
+class Exporter:
+    def __init__(self, node: Node, folder: Path, holders: Mapping[Device, dict[str, str]]) -> None:
+        """`holders` is the kubelet's live record of each device's pod labels."""
+        self._node, self._holders, self._scrapes = node, holders, 0
+        self._counters = {device: _counters(node, device, folder) for device in node.devices}
+        self._cache: deque[dict[Device, dict[str, float]]] = deque(
+            [{}], maxlen=1 + node.fault.intervals_late
+        )
+
+    async def refresh_every(self, seconds: float) -> None:
+        due = time.monotonic()
+        while True:
+            # After a stall it waits half an interval: NVML refuses samples under 100 ms apart.
+            due = max(due + seconds, time.monotonic() + seconds / 2)
+            await asyncio.sleep(due - time.monotonic())
+            self._cache.append(await asyncio.to_thread(self._read))
+
+    def page(self) -> bytes | None:
+        """None for a scrape that fails."""
+        self._scrapes += 1
+        if self._scrapes % self._node.fault.answers_one_scrape_in:
+            return None
+        return generate_latest(self)
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        families: dict[str, GaugeMetricFamily] = {}
+        source = "real NVML counters" if self._node.real_gpu else "a simulated GPU"
+        for device, values in self._cache[0].items():
+            for name, value in self._fields(device, values).items():
+                family = GaugeMetricFamily(name, f"From the sandbox's stand-in exporter: {source}.")
+                families.setdefault(name, family).add_sample(name, self._labels(device), value)
+        yield from families.values()
+
+    def _read(self) -> dict[Device, dict[str, float]]:
+        if not self._node.fault.lists_devices:
+            return {}
+        return {device: counters.read() for device, counters in self._counters.items()}
+
+    def _fields(self, device: Device, values: dict[str, float]) -> dict[str, float]:
+        fault = self._node.fault
+        fields = {"DCGM_FI_DEV_GPU_TEMP": values["celsius"]}
+        if "util" in values:
+            fields["DCGM_FI_DEV_GPU_UTIL"] = round(100 * values["util"])
+        for key in PROFILING.keys() & values.keys() if fault.profiling else ():
+            fields[PROFILING[key]] = round(fault.reading(values[key], device.slices), 6)
+        return fields
+
+    def _labels(self, device: Device) -> dict[str, str]:
+        node = self._node
+        labels = {
+            "gpu": "0",
+            "UUID": node.gpu.uuid,
+            "device": "nvidia0",
+            "modelName": node.gpu.model,
+            "Hostname": node.name,
+        }
+        if device.profile:
+            labels |= {"GPU_I_ID": str(device.instance), "GPU_I_PROFILE": device.profile}
+        return labels | self._holders.get(device, {})
+
+
+def _counters(node: Node, device: Device, folder: Path) -> Counters:
+    if node.real_gpu:
+        return NvmlCounters(node.real_gpu.uuid)
+    return SimulatedCounters(node, activity_log(folder, node, device))

@@ -1,0 +1,172 @@
+"""Stands in for a kubelet and the NVIDIA device plugin, for pods of one container."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Awaitable
+from pathlib import Path
+from typing import Any
+
+from kubernetes.aio.client import ApiException, CoreV1Api
+
+from migsandbox.container import Container, Json, image_commands, timestamp
+from migsandbox.loopback import LOOPBACK
+from migsandbox.nodes import Device, Node
+from migsandbox.pki import write_kubeconfig
+from migsandbox.simulated import device_environment
+
+MERGE = "application/strategic-merge-patch+json"
+RESTART_DELAY_S = 1
+TOKEN_SECONDS = 30 * 24 * 3600
+
+
+def pod_folder(folder: Path, namespace: str, name: str) -> Path:
+    return folder / "pods" / f"{namespace}_{name}"
+
+
+class Kubelet:
+    def __init__(self, api: CoreV1Api, node: Node, folder: Path) -> None:
+        self._api, self._node, self._folder = api, node, folder
+        self.holders: dict[Device, dict[str, str]] = {}
+
+    async def register(self, port: int) -> None:
+        name = self._node.name
+        counts = Counter(device.resource for device in self._node.devices)
+        room = {"cpu": "64", "memory": "512Gi", "pods": "110"} | {
+            r: str(n) for r, n in counts.items()
+        }
+        status = {
+            "capacity": room,
+            "allocatable": room,
+            "addresses": [{"type": "InternalIP", "address": LOOPBACK}],
+            "daemonEndpoints": {"kubeletEndpoint": {"Port": port}},
+            "conditions": [{"type": "Ready", "status": "True"}],
+        }
+        body: Any = {"metadata": {"name": name, "labels": self._node.labels}}
+        await self._api.create_node(body)
+        version = {"nodeInfo": {"kubeletVersion": "stand-in"}}
+        await self._api.patch_node_status(name, {"status": status | version}, _content_type=MERGE)
+        # Admission gives a new node the not-ready taint.
+        await self._api.patch_node(name, {"spec": {"taints": None}}, _content_type=MERGE)
+        if self._node.fault.tenant:
+            await self._api.create_namespaced_pod("default", self._tenant())
+
+    async def serve(self, pod: Json, deleted: asyncio.Future[None]) -> None:
+        """A pod's whole life on this node."""
+        name, namespace, uid = (pod["metadata"][key] for key in ("name", "namespace", "uid"))
+        (spec,) = pod["spec"]["containers"]
+        device = self._free_device(spec)
+        if device:
+            self.holders[device] = {"namespace": namespace, "pod": name, "container": spec["name"]}
+        try:
+            if image_commands(spec["image"], self._node) is None:
+                message = f'Failed to pull image "{spec["image"]}": the stand-in node lacks it'
+                await self._report(
+                    pod, "Pending", {"waiting": {"reason": "ErrImagePull", "message": message}}
+                )
+                await deleted
+            else:
+                await _unless_gone(self._run(pod, device, deleted))
+        finally:
+            if device:
+                del self.holders[device]
+        await deleted
+        # A bound pod stays Terminating until its node deletes it with no grace period.
+        options: Any = {"gracePeriodSeconds": 0, "preconditions": {"uid": uid}}
+        await _unless_gone(self._api.delete_namespaced_pod(name, namespace, body=options))
+
+    async def _run(self, pod: Json, device: Device | None, deleted: asyncio.Future[None]) -> None:
+        spec, metadata = pod["spec"], pod["metadata"]
+        folder = pod_folder(self._folder, metadata["namespace"], metadata["name"])
+        folder.mkdir(parents=True, exist_ok=True)
+        environment = device_environment(self._folder, self._node, device) if device else {}
+        if spec.get("automountServiceAccountToken", True):
+            environment["KUBECONFIG"] = str(await self._kubeconfig(pod, folder))
+        container = Container(spec["containers"][0], self._node, folder, environment)
+        stop = asyncio.create_task(
+            asyncio.wait([deleted], timeout=spec.get("activeDeadlineSeconds"))
+        )
+        restarts = 0
+        while True:
+            await self._report(pod, "Running", {"running": {"startedAt": timestamp()}}, restarts)
+            ended = await container.run(stop, spec["terminationGracePeriodSeconds"])
+            if stop.done() or spec["restartPolicy"] == "Never":
+                break
+            await self._report(
+                pod, "Running", {"waiting": {"reason": "CrashLoopBackOff"}}, restarts
+            )
+            await asyncio.sleep(RESTART_DELAY_S)
+            restarts += 1
+        phase = "Failed" if ended["exitCode"] else "Succeeded"
+        reason = "DeadlineExceeded" if stop.done() and not deleted.done() else None
+        await self._report(pod, phase, {"terminated": ended}, restarts, reason)
+
+    def _free_device(self, spec: Json) -> Device | None:
+        limits = spec["resources"].get("limits", {})
+        free = [device for device in self._node.devices if device not in self.holders]
+        asked = next((device for device in free if device.resource in limits), None)
+        return free[-1] if asked and self._node.fault.wrong_slice else asked
+
+    async def _kubeconfig(self, pod: Json, folder: Path) -> Path:
+        """In place of the mounted token: one for the pod's ServiceAccount, bound to the pod."""
+        metadata, configuration = pod["metadata"], self._api.api_client.configuration
+        bound = {
+            "apiVersion": "v1",
+            "kind": "Pod",
+            "name": metadata["name"],
+            "uid": metadata["uid"],
+        }
+        request: Any = {
+            "spec": {"audiences": [], "boundObjectRef": bound, "expirationSeconds": TOKEN_SECONDS}
+        }
+        answer: Any = await self._api.create_namespaced_service_account_token(
+            pod["spec"]["serviceAccountName"], metadata["namespace"], request
+        )
+        authority, user = Path(configuration.ssl_ca_cert or ""), {"token": answer.status.token}
+        return write_kubeconfig(folder / "kubeconfig", configuration.host, authority, user)
+
+    async def _report(
+        self, pod: Json, phase: str, state: Json, restarts: int = 0, reason: str | None = None
+    ) -> None:
+        metadata, spec, ready = pod["metadata"], pod["spec"]["containers"][0], "running" in state
+        container = {
+            "name": spec["name"],
+            "image": spec["image"],
+            "imageID": "",
+            "containerID": f"stand-in://{metadata['uid']}",
+            "restartCount": restarts,
+            "ready": ready,
+            "state": state,
+        }
+        status = {
+            "phase": phase,
+            "reason": reason,
+            "conditions": [
+                {"type": "Ready", "status": str(ready), "lastTransitionTime": timestamp()}
+            ],
+            "containerStatuses": [container],
+        }
+        body = {"metadata": {"uid": metadata["uid"]}, "status": status}
+        await _unless_gone(
+            self._api.patch_namespaced_pod_status(
+                metadata["name"], metadata["namespace"], body, _content_type=MERGE
+            )
+        )
+
+    def _tenant(self) -> Any:
+        container = {
+            "name": "tenant",
+            "image": "tenant",
+            "command": ["sleep", "86400"],
+            "resources": {"limits": {self._node.devices[0].resource: "1"}},
+        }
+        spec = {"nodeName": self._node.name, "containers": [container]}
+        return {"metadata": {"name": f"tenant-{self._node.name}"}, "spec": spec}
+
+
+async def _unless_gone(call: Awaitable[object]) -> None:
+    try:
+        await call
+    except ApiException as error:
+        # A pod that was replaced by a namesake gives 409 or 422, since its uid differs.
+        if error.status not in (404, 409, 422):
+            raise

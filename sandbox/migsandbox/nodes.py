@@ -1,0 +1,63 @@
+"""The stand-in nodes: their devices, and what the NVIDIA stack would say of them."""
+
+from dataclasses import dataclass
+from uuid import NAMESPACE_DNS, uuid5
+
+from migsandbox.faults import FAULTS, Fault
+
+SIMULATED_MODEL = "Simulated NVIDIA A100-SXM4-80GB"
+WHOLE_GPU = "nvidia.com/gpu"
+MIXED_LAYOUT = {1: "4g.40gb", 5: "2g.20gb", 6: "1g.20gb"}
+SINGLE_LAYOUT = {1: "3g.40gb", 2: "3g.40gb"}
+
+
+@dataclass(frozen=True)
+class Gpu:
+    uuid: str
+    model: str
+
+
+@dataclass(frozen=True)
+class Device:
+    """A slice of the simulated GPU, or a whole real one."""
+
+    resource: str
+    instance: int | None = None
+    profile: str = ""
+
+    @property
+    def slices(self) -> int:
+        return int(self.profile[0]) if self.profile else 7
+
+
+@dataclass(frozen=True)
+class Node:
+    name: str
+    fault_name: str = "TelemetryAgrees"
+    real_gpu: Gpu | None = None
+
+    @property
+    def fault(self) -> Fault:
+        return FAULTS[self.fault_name]
+
+    @property
+    def gpu(self) -> Gpu:
+        return self.real_gpu or Gpu(f"GPU-{uuid5(NAMESPACE_DNS, self.name)}", SIMULATED_MODEL)
+
+    @property
+    def devices(self) -> list[Device]:
+        if self.real_gpu:
+            return [Device(WHOLE_GPU)]
+        if self.fault.single_strategy:
+            return [Device(WHOLE_GPU, *slice_) for slice_ in SINGLE_LAYOUT.items()]
+        return [Device(f"nvidia.com/mig-{name}", id_, name) for id_, name in MIXED_LAYOUT.items()]
+
+    @property
+    def labels(self) -> dict[str, str]:
+        product = self.gpu.model.replace(" ", "-")
+        labels = {"kubernetes.io/hostname": self.name, "migprobe.dev/stand-in": "true"}
+        if self.fault.single_strategy:
+            product += f"-MIG-{self.devices[0].profile}"
+        if not self.real_gpu:
+            labels["nvidia.com/mig.strategy"] = "single" if self.fault.single_strategy else "mixed"
+        return labels | {"nvidia.com/gpu.product": product[:63]}

@@ -1,0 +1,99 @@
+"""A private folder, and a group of processes that cannot outlive their owner."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from migsandbox.errors import SandboxError
+
+# What Python and CUDA need to find their libraries. Above all, no KUBECONFIG and no proxy.
+INHERITED = ("PATH", "PYTHONPATH", "LD_LIBRARY_PATH", "CUDA_PATH", "CUDA_VISIBLE_DEVICES", "LANG")
+
+
+def inherited_environment() -> dict[str, str]:
+    kept = {name: os.environ[name] for name in INHERITED if name in os.environ}
+    # A child has another HOME and working folder, so it would not find this process's packages.
+    return kept | {
+        "PYTHONPATH": os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path[1:])
+    }
+
+
+class Processes:
+    def __init__(self) -> None:
+        self.folder = Path(tempfile.mkdtemp(prefix="migprobe-"))
+        self.environment = inherited_environment() | {"HOME": str(self.folder)}
+        self._running: dict[str, subprocess.Popen[bytes]] = {}
+        self._reaper = subprocess.Popen(
+            [sys.executable, "-I", Path(__file__).with_name("reaper.py"), self.folder],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            process_group=0,
+        )
+
+    def start(self, name: str, *command: object, flags: Mapping[str, object] | None = None) -> None:
+        options = (f"--{flag}={value}" for flag, value in (flags or {}).items())
+        with self._log(name).open("wb") as log:
+            try:
+                self._running[name] = subprocess.Popen(
+                    [*map(str, command), *options],
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
+                    cwd=self.folder,
+                    env=self.environment,
+                    process_group=self._reaper.pid,
+                )
+            except OSError as error:
+                raise SandboxError(f"cannot start {name}: {error}") from error
+
+    def run(self, *command: object, stdin: str = "") -> str:
+        """Runs a command to its end, and returns its output."""
+        name = Path(str(command[0])).name
+        try:
+            done = subprocess.run(
+                list(map(str, command)),
+                input=stdin,
+                capture_output=True,
+                text=True,
+                cwd=self.folder,
+                env=self.environment,
+                process_group=self._reaper.pid,
+            )
+        except OSError as error:
+            raise SandboxError(f"cannot start {name}: {error}") from error
+        if done.returncode:
+            raise SandboxError(f"{name} failed: {done.stderr.strip() or done.stdout.strip()}")
+        return done.stdout
+
+    def stop(self, name: str) -> None:
+        process = self._running.pop(name)
+        process.kill()
+        process.wait()
+
+    def check(self) -> None:
+        for name, process in self._running.items():
+            if (code := process.poll()) is not None:
+                raise SandboxError(f"{name} exited with code {code}:\n{self._tail(name)}")
+
+    def wait_for(self, name: str, is_up: Callable[[], bool], seconds: float = 120) -> None:
+        deadline = time.monotonic() + seconds
+        while not is_up():
+            self.check()
+            if time.monotonic() > deadline:
+                raise SandboxError(f"{name} was not up after {seconds} s:\n{self._tail(name)}")
+            time.sleep(0.1)
+
+    def close(self) -> None:
+        self._reaper.communicate()  # its output ends once all is cleared away
+        for process in self._running.values():
+            process.wait()
+
+    def _log(self, name: str) -> Path:
+        return self.folder / f"{name}.log"
+
+    def _tail(self, name: str) -> str:
+        return "\n".join(self._log(name).read_text(errors="replace").splitlines()[-8:])

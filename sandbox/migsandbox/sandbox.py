@@ -1,0 +1,97 @@
+"""The whole local cluster."""
+
+import json
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from migsandbox.agent_settings import AgentSettings
+from migsandbox.bundled import CHART
+from migsandbox.control_plane import ControlPlane
+from migsandbox.loopback import LOOPBACK, free_ports, get
+from migsandbox.nodes import Node
+from migsandbox.processes import Processes
+from migsandbox.prometheus import Prometheus
+
+NAMESPACE = "migprobe"
+START_TIMEOUT = "20s"
+
+
+@contextmanager
+def running_sandbox(
+    programs: Path, nodes: Sequence[Node], collect_seconds: int = 1, scrape_seconds: int = 1
+) -> Iterator["Sandbox"]:
+    with closing(Processes()) as processes:
+        sandbox = Sandbox(processes, programs, nodes, collect_seconds, scrape_seconds)
+        sandbox.start()
+        yield sandbox
+
+
+class Sandbox:
+    def __init__(
+        self,
+        processes: Processes,
+        programs: Path,
+        nodes: Sequence[Node],
+        collect_seconds: int,
+        scrape_seconds: int,
+    ) -> None:
+        self.processes, self.programs, self._nodes = processes, programs, list(nodes)
+        self._collect_seconds, self._scrape_seconds = collect_seconds, scrape_seconds
+        self.control_plane = ControlPlane(processes, programs)
+        self.prometheus = Prometheus(processes, programs, nodes)
+        self.kubeconfig = self.control_plane.kubeconfig
+
+    def start(self) -> None:
+        plane, (exporter_port,) = self.control_plane, free_ports(1)
+        self.prometheus.start(exporter_port, self._scrape_seconds)
+        plane.start()
+        settings = AgentSettings(
+            nodes=self._nodes,
+            kubeconfig=plane.kubeconfig,
+            authority=plane.authority,
+            certificate=plane.certificate,
+            key=plane.key,
+            exporter_port=exporter_port,
+            collect_seconds=self._collect_seconds,
+        )
+        agent = (sys.executable, "-m", "migsandbox.agent", settings.model_dump_json())
+        self.processes.start("nodes", *agent)
+        self.processes.wait_for("nodes", lambda: bool(get(f"http://{LOOPBACK}:{exporter_port}")))
+        self.prometheus.wait_until_scraping()
+        if any(node.fault.prometheus_down for node in self._nodes):
+            self.prometheus.stop()
+
+    def install_chart(self, *values: str) -> None:
+        """Into a namespace that enforces the restricted Pod Security level."""
+        labels = {"pod-security.kubernetes.io/enforce": "restricted"}
+        metadata = {"name": NAMESPACE, "labels": labels}
+        self.apply({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata})
+        settings = (
+            f"prometheus.url={self.prometheus.url}",
+            f"exporter.collectInterval={self._collect_seconds}s",
+            f"exporter.scrapeInterval={self._scrape_seconds}s",
+            f"burner.startTimeout={START_TIMEOUT}",
+            *values,
+        )
+        options = (f"--namespace={NAMESPACE}", *(f"--set={setting}" for setting in settings))
+        self.helm("upgrade", "--install", "migprobe", CHART, "--wait", "--timeout=2m", *options)
+
+    def apply(self, manifest: dict[str, Any]) -> None:
+        self.kubectl("apply", "--filename=-", stdin=json.dumps(manifest))
+
+    def get(self, *what: str) -> Any:
+        return json.loads(self.kubectl("get", *what, "--output=json"))
+
+    def kubectl(self, *arguments: object, stdin: str = "") -> str:
+        return self._client("kubectl", arguments, stdin)
+
+    def helm(self, *arguments: object) -> str:
+        return self._client("helm", arguments, "")
+
+    def _client(self, name: str, arguments: Sequence[object], stdin: str) -> str:
+        self.processes.check()
+        kubeconfig = f"--kubeconfig={self.kubeconfig}"
+        return self.processes.run(self.programs / name, kubeconfig, *arguments, stdin=stdin)
