@@ -101,9 +101,10 @@ spec:
                 default: 0.1
                 description: 'How far the reported load may be from the true load, as a share of the true
                   load: from 0.03 to 0.4.'
-                maximum: 0.4
-                minimum: 0.03
                 type: number
+                x-kubernetes-validations:
+                - message: must be from 0.03 to 0.4, such as 0.1 for 10%
+                  rule: self >= 0.03 && self <= 0.4
           status:
             type: object
             default:

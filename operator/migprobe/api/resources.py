@@ -53,7 +53,13 @@ class RunSpec(Model):
     )
     """The time at each of the two load levels, from 5s to 10m. Left out, it follows from the
     collect and scrape intervals in the chart's values: 60s for the exporter's defaults."""
-    tolerance: float = Field(default=0.1, ge=0.03, le=0.4)
+    tolerance: float = Field(
+        default=0.1,
+        # Not `minimum`: the API server compares a whole number with it as an integer, and takes 0.
+        json_schema_extra=_cel(
+            "self >= 0.03 && self <= 0.4", "must be from 0.03 to 0.4, such as 0.1 for 10%"
+        ),
+    )
     """How far the reported load may be from the true load, as a share of the true load: from
     0.03 to 0.4."""
 

@@ -73,7 +73,7 @@ def demo(
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     say = _progress()
     try:
-        node = _node(fault and _known_fault(fault), gpu, say)
+        node = _node(None if fault is None else _known_fault(fault), gpu, say)
         programs = find_programs(tools, say)
         say("Starting a real control plane and Prometheus, with a stand-in kubelet and exporter")
         with running_sandbox(programs, [node]) as sandbox:

@@ -1,0 +1,28 @@
+from pathlib import Path
+
+import pytest
+import yaml
+
+from migprobe.api.crds import crd_files
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.mark.parametrize("folder", ["crds", "charts/migprobe/crds"])
+def test_the_committed_crds_match_the_models(folder):
+    committed = {path.name: path.read_text() for path in (ROOT / folder).iterdir()}
+    assert committed == crd_files(), "run `make crds`"
+
+
+def undescribed(schema, path):
+    for name, child in schema.get("items", schema).get("properties", {}).items():
+        if "description" not in child:
+            yield f"{path}.{name}"
+        yield from undescribed(child, f"{path}.{name}")
+
+
+@pytest.mark.parametrize("name", crd_files())
+def test_every_field_has_a_description(name):
+    (version,) = yaml.safe_load(crd_files()[name])["spec"]["versions"]
+    missing = set(undescribed(version["schema"]["openAPIV3Schema"], ""))
+    assert missing == {".apiVersion", ".kind", ".metadata"}

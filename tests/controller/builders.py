@@ -1,0 +1,48 @@
+import json
+from datetime import UTC, datetime
+
+from migprobe.api.resources import ProbeRun
+from migprobe.controller.settings import Settings
+from tests.scenes import T0, report
+
+CREATED = datetime.fromtimestamp(T0 - 5, UTC).isoformat()
+SETTINGS = Settings.model_validate(
+    {
+        "namespace": "migprobe",
+        "prometheusUrl": "http://127.0.0.1:1",
+        "collectInterval": "30s",
+        "scrapeInterval": "15s",
+        "burner": {
+            "image": "burner",
+            "serviceAccountName": "burner",
+            "priorityClassName": "low",
+            "startTimeout": "5m",
+        },
+    }
+)
+
+
+def resource(kind=ProbeRun, spec=None, status=None, **metadata):
+    defaults = {"name": "a", "uid": "1", "resourceVersion": "1", "generation": 1}
+    return kind.model_validate(
+        {
+            "metadata": defaults | {"creationTimestamp": CREATED} | metadata,
+            "spec": {"resource": "nvidia.com/mig-4g.40gb"} | (spec or {}),
+            "status": status or {},
+        }
+    )
+
+
+def pod(state=None, node="n", deleted=False, **status):
+    containers = [{"name": "burner", "state": state}] if state else []
+    return {
+        "metadata": {"creationTimestamp": CREATED}
+        | ({"deletionTimestamp": CREATED} if deleted else {}),
+        "spec": {"nodeName": node} if node else {},
+        "status": {"phase": "Pending", "containerStatuses": containers} | status,
+    }
+
+
+def ended(message=None, code=0, reason="Completed", **changes):
+    message = json.dumps(report()) if message is None else message
+    return pod({"terminated": {"exitCode": code, "reason": reason, "message": message}}, **changes)

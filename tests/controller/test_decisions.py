@@ -1,0 +1,131 @@
+import json
+import re
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from migprobe.api.findings import Reason
+from migprobe.api.resources import RunStatus, Stage, UtilizationProbe
+from migprobe.controller.names import pod_name, run_name
+from migprobe.controller.offers import Node, offers_instead
+from migprobe.controller.pod_spec import burner_pod
+from migprobe.controller.probes import outdated
+from migprobe.controller.status import with_conditions
+from migprobe.judge import judge
+from migprobe.telemetry.dcgm import MAX_SAMPLES, METRICS
+from tests.controller.builders import SETTINGS, resource
+from tests.scenes import Scene
+
+EARLIER, NOW = datetime(2026, 1, 1, tzinfo=UTC), datetime(2026, 1, 2, tzinfo=UTC)
+
+
+def conditions(reason, before=(), now=NOW):
+    status = RunStatus(reason=reason, verdict=reason and reason.verdict)
+    return with_conditions(status, Stage.LOADING, 3, before, now).conditions
+
+
+@pytest.mark.parametrize("reason", [None, *Reason])
+def test_only_a_pass_is_ready_and_any_other_verdict_fails_fast(reason):
+    expected = {
+        None: {"Ready": "Unknown", "Reconciling": "True"},
+        Reason.TELEMETRY_AGREES: {"Ready": "True"},
+    }.get(reason, {"Ready": "False", "Stalled": "True"})
+    assert {each.type: each.status for each in conditions(reason)} == expected
+    assert {(c.reason, c.observed_generation) for c in conditions(reason)} == {
+        (reason or "Loading", 3)
+    }
+
+
+def test_the_transition_time_moves_only_with_the_status():
+    before = conditions(None, now=EARLIER)
+    assert conditions(None, before)[0].last_transition_time == EARLIER
+    assert conditions(Reason.READS_LOW, before)[0].last_transition_time == NOW
+
+
+@given(
+    st.from_regex(r"[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?", fullmatch=True), st.integers(1, 10**9)
+)
+def test_any_probe_gives_valid_names_that_its_namesake_does_not_share(name, generation):
+    probe, namesake = (
+        resource(UtilizationProbe, name=name, generation=generation, uid=u) for u in "12"
+    )
+    assert run_name(probe) != run_name(namesake)
+    for child in (run_name(probe), pod_name(resource(name=run_name(probe)))):
+        assert re.fullmatch(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", child)
+
+
+def test_unfinished_runs_of_an_old_spec_go_and_three_finished_ones_stay():
+    done = {"verdict": "Passed"}
+    runs = [
+        resource(name=str(d), status=done, creationTimestamp=f"2026-01-0{d}T00:00:00Z")
+        for d in (3, 1, 4, 2)
+    ]
+    assert [run.metadata.name for run in outdated([*runs, resource(name="going")])] == [
+        "going",
+        "1",
+    ]
+
+
+def test_the_pod_asks_the_scheduler_for_one_device_and_has_no_token():
+    spec = burner_pod(resource(spec={"hold": "1m30s", "nodeSelector": {"a": "b"}}), SETTINGS)[
+        "spec"
+    ]
+    (container,) = spec["containers"]
+    assert container["resources"]["limits"]["nvidia.com/mig-4g.40gb"] == "1"
+    assert container["args"][:2] == ["--hold", "90"]
+    assert (spec["nodeSelector"], spec["activeDeadlineSeconds"]) == ({"a": "b"}, 510)
+    assert spec["automountServiceAccountToken"] is False
+    assert "nodeName" not in spec
+
+
+def node(allocatable, labels):
+    return Node.of({"metadata": {"labels": labels}, "status": {"allocatable": allocatable}})
+
+
+NODES = [
+    node({"cpu": "8", "nvidia.com/mig-4g.40gb": "1"}, {"pool": "mixed"}),
+    node(
+        {"nvidia.com/mig-4g.40gb": "0", "nvidia.com/gpu": "7"},
+        {"pool": "single", "nvidia.com/gpu.product": "A100-MIG-1g.10gb"},
+    ),
+    node(
+        {"nvidia.com/gpu": "2"},
+        {"pool": "single", "cloud.google.com/gke-gpu-partition-size": "3g.20gb"},
+    ),
+]
+
+
+@pytest.mark.parametrize(
+    ("selector", "expected"),
+    [
+        ({}, None),
+        ({"pool": "mixed"}, None),
+        (
+            {"pool": "single"},
+            {"nodes": 2, "resources": ["nvidia.com/gpu"], "behindGpu": ["1g.10gb", "3g.20gb"]},
+        ),
+        ({"pool": "none"}, {"nodes": 0, "resources": [], "behindGpu": []}),
+    ],
+)
+def test_offers_count_only_matching_nodes_and_resources_above_zero(selector, expected):
+    offers = offers_instead(resource(spec={"nodeSelector": selector}).spec, NODES)
+    assert (offers and offers.to_wire()) == expected
+
+
+def test_the_largest_status_stays_within_16_kb():
+    samples = [[round(12.51 * i + 0.01, 2), 0.1234 + i % 2 / 2] for i in range(MAX_SAMPLES)]
+    signals = {metric.signal: name for name, metric in METRICS.items()}
+    series = [{"signal": s, "metric": name, "samples": samples} for s, name in signals.items()]
+    evidence = Scene(hold=600).evidence(
+        {"series": series, "queries": ["q" * 450] * 2}, node="n" * 253
+    )
+    judgement = judge(evidence)
+    finding = judgement.findings[0]
+    status = RunStatus(
+        verdict="Failed", message=finding.message, findings=[finding], evidence=judgement.evidence
+    )
+    wire = with_conditions(status, Stage.LOADING, 1, [], NOW).to_wire()
+    assert len(judgement.evidence.fits) == 3
+    assert len(json.dumps(wire, separators=(",", ":"))) < 16_384 - 3000  # for metadata and spec

@@ -1,0 +1,84 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from migprobe.controller.runs import first_evidence, follow_pod
+from migprobe.judge import Judgement
+from tests.controller.builders import SETTINGS, ended, pod, resource
+from tests.scenes import T0, phase, report
+
+RUNNING = {"running": {}}
+UNSCHEDULABLE = [{"type": "PodScheduled", "message": "1 Insufficient nvidia.com/mig-4g.40gb"}]
+STOPPED = json.dumps(report(phases=[], error="stopped by SIGTERM"))
+
+
+def step(burner, after=0):
+    run = resource()
+    return follow_pod(run, burner, first_evidence(run, SETTINGS), SETTINGS, T0 + after)
+
+
+@pytest.mark.parametrize(
+    ("burner", "stage", "until"),
+    [
+        (pod(node=None, conditions=UNSCHEDULABLE), "Starting", T0 + 295),
+        (pod({"waiting": {"reason": "ContainerCreating"}}), "Starting", T0 + 745),
+        (pod(RUNNING), "Loading", T0 + 745),
+    ],
+)
+def test_every_wait_has_a_deadline_that_ends_the_run(burner, stage, until):
+    waiting = step(burner)
+    assert (waiting.stage, waiting.until) == (stage, until)
+    assert step(burner, after=until - T0).reason.verdict in ("Skipped", "Inconclusive")
+
+
+def test_a_pod_that_finds_no_place_quotes_the_scheduler():
+    (finding,) = step(pod(node=None, conditions=UNSCHEDULABLE), after=300).findings
+    assert finding.reason == "NoFreeDevice"
+    assert "1 Insufficient" in finding.message
+
+
+@pytest.mark.parametrize("deleted", [False, True])
+def test_a_complete_report_is_kept_even_if_its_pod_is_going(deleted):
+    waiting = step(ended(deleted=deleted), after=10_000)
+    assert waiting.stage == "Measuring"
+    assert waiting.evidence.burner.complete
+
+
+@pytest.mark.parametrize(
+    ("burner", "words"),
+    [
+        (None, "deleted"),
+        (pod(RUNNING, deleted=True), "deleted"),
+        (ended(STOPPED, 3, deleted=True), "deleted"),
+        (ended(STOPPED, 3, phase="Failed"), "stopped by SIGTERM"),
+        (
+            pod({"waiting": {"reason": "ImagePullBackOff", "message": "no such host"}}),
+            "no such host",
+        ),
+        (pod(phase="Failed", reason="UnexpectedAdmissionError", message="unhealthy"), "unhealthy"),
+        (pod(phase="Failed"), "without running"),
+        (ended("", 137, "OOMKilled"), "137 (OOMKilled) and wrote no report"),
+        (ended("Traceback\n" * 300 + "ImportError: libcuda", 1), "ImportError: libcuda"),
+        (ended(code=139, reason="Error"), "139"),
+        (ended(json.dumps(report(version=2))), "version"),
+        (ended(json.dumps(report(phases=[phase(1, 0, 60, busy=float("nan"))]))), "phases.0.busy"),
+        (ended(json.dumps(report(phases=[phase(1, 9, 99), phase(0.5, 0, 9)]))), "out of order"),
+        (ended(json.dumps(report()).replace("GPU-", 'x\\"} or {a=\\"')), "device.uuid"),
+    ],
+)
+def test_a_pod_that_goes_wrong_ends_in_a_verdict_that_says_how(burner, words):
+    (finding,) = step(burner).findings
+    assert finding.reason == "BurnerFailed"
+    assert words in finding.message
+
+
+@given(
+    st.text() | st.integers(1, 400).map(lambda cut: json.dumps(report())[:-cut]), st.integers(0, 1)
+)
+def test_garbage_is_never_a_report(message, code):
+    judgement = step(ended(message, code))
+    assert isinstance(judgement, Judgement)
+    assert judgement.reason == "BurnerFailed"
+    assert judgement.findings[0].message.isprintable()

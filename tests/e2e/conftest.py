@@ -1,0 +1,59 @@
+"""One sandbox for all end-to-end tests. The operator runs from the chart, under its own account."""
+
+import time
+
+import pytest
+
+from migsandbox.faults import FAULTS
+from migsandbox.nodes import Node
+from migsandbox.sandbox import running_sandbox
+
+# Stopping Prometheus would spoil the other tests; the demo's tests cover that fault.
+NODE_FAULTS = [name for name, fault in FAULTS.items() if not fault.prometheus_down]
+
+
+class Cluster:
+    def __init__(self, sandbox):
+        self.sandbox, self.kubectl, self.get = sandbox, sandbox.kubectl, sandbox.get
+
+    def apply(self, name, node="spare", kind="UtilizationProbe", **spec):
+        defaults = {
+            "resource": "nvidia.com/mig-4g.40gb",
+            "nodeSelector": {"kubernetes.io/hostname": node},
+        }
+        manifest = {"apiVersion": "migprobe.dev/v1alpha1", "kind": kind, "metadata": {"name": name}}
+        self.sandbox.apply(manifest | {"spec": defaults | spec})
+
+    def until(self, look, seconds=120):
+        deadline = time.monotonic() + seconds
+        while not (seen := look()):
+            assert time.monotonic() < deadline, self.operator_log()
+            time.sleep(0.5)
+        return seen
+
+    def status(self, name, reached=lambda status: "verdict" in status, kind="utilizationprobe"):
+        def look():
+            body = self.get(kind, name)
+            status = body["status"]
+            current = status["observedGeneration"] == body["metadata"]["generation"]
+            return status if current and reached(status) else None
+
+        return self.until(look)
+
+    def in_stage(self, name, stage):
+        return self.status(name, lambda status: status["conditions"][0]["reason"] == stage)
+
+    def names(self, kind, prefix):
+        items = self.get(kind, "--namespace=migprobe")["items"]
+        return [name for item in items if (name := item["metadata"]["name"]).startswith(prefix)]
+
+    def operator_log(self):
+        return self.kubectl("logs", "--namespace=migprobe", "deployment/migprobe")
+
+
+@pytest.fixture(scope="package")
+def cluster(programs):
+    nodes = [Node(name.lower(), name) for name in NODE_FAULTS] + [Node("spare")]
+    with running_sandbox(programs, nodes) as sandbox:
+        sandbox.install_chart()
+        yield Cluster(sandbox)

@@ -1,0 +1,91 @@
+import json
+
+import pytest
+
+from migprobe.api.evidence import Evidence
+from migprobe.api.findings import Reason
+from migprobe.judge import judge
+from migsandbox.errors import SandboxError
+from tests.e2e.conftest import NODE_FAULTS
+
+POD_FAULTS = {
+    "ImagePullFails": "ErrImagePull: Failed to pull image",
+    "BurnerCrashes": "exited with code 137",
+    "ReportGarbled": "report is unreadable",
+}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def probes(cluster):
+    for name in NODE_FAULTS:
+        cluster.apply(name.lower(), node=name.lower())
+
+
+@pytest.mark.parametrize("fault", NODE_FAULTS)
+def test_each_fault_gives_its_reason_and_the_evidence_to_judge_it_again(cluster, fault):
+    status = cluster.status(fault.lower())
+    reason = Reason("BurnerFailed" if fault in POD_FAULTS else fault)
+    assert (status["reason"], status["verdict"]) == (reason, reason.verdict), json.dumps(status)
+    assert POD_FAULTS.get(fault, "") in status["message"]
+    assert status["message"].isprintable()
+    again = judge(Evidence.model_validate(status["evidence"]))
+    assert [finding.to_wire() for finding in again.findings] == status["findings"]
+
+
+@pytest.mark.parametrize(
+    ("name", "gain", "within"),
+    [("telemetryagrees", 1, 0.05), ("scaledtosmallestslice", 0.25, 0.03)],
+)
+def test_the_gain(cluster, name, gain, within):
+    assert cluster.status(name)["evidence"]["gain"] == pytest.approx(gain, abs=within)
+
+
+def test_kubectl_wait_succeeds_on_the_passing_probe_only(cluster):
+    def is_ready(name):
+        cluster.status(name.lower())
+        try:
+            cluster.kubectl(
+                "wait", "--for=condition=Ready", "--timeout=0", f"uprobe/{name.lower()}"
+            )
+        except SandboxError:
+            return False
+        return True
+
+    assert list(filter(is_ready, NODE_FAULTS)) == ["TelemetryAgrees"]
+
+
+def test_hidden_slices_are_pointed_out(cluster):
+    message = cluster.status("resourcenotoffered")["message"]
+    assert "Offered: nvidia.com/gpu. MIG slices (3g.40gb) hide behind nvidia.com/gpu" in message
+
+
+@pytest.mark.parametrize("name", ["imagepullfails", "nofreedevice"])
+def test_a_pod_that_never_ran_does_not_keep_its_claim_on_the_device(cluster, name):
+    cluster.status(name)
+    assert cluster.until(lambda: not cluster.names("pods", name))
+
+
+def test_the_table_and_the_event_tell_the_verdict(cluster):
+    name = "scaledtosmallestslice"
+    gain = cluster.status(name)["evidence"]["gain"]
+    header, row = (line.split() for line in cluster.kubectl("get", "uprobe", name).splitlines())
+    assert header == ["NAME", "RESOURCE", "VERDICT", "REASON", "GAIN", "AGE"]
+    assert row[1:5] == ["nvidia.com/mig-4g.40gb", "Failed", "ScaledToSmallestSlice", str(gain)]
+    (event,) = cluster.until(
+        lambda: cluster.get("events", f"--field-selector=involvedObject.name={name}")["items"]
+    )
+    assert (event["type"], event["reason"]) == ("Warning", "ScaledToSmallestSlice")
+    assert "Failed: DCGM" in cluster.kubectl("describe", "uprobe", name).partition("Events:")[2]
+
+
+def test_the_burners_log_can_be_read(cluster):
+    pod = cluster.get("proberun", cluster.status("telemetryagrees")["run"])["status"]["pod"]
+    assert "Simulated NVIDIA A100" in cluster.kubectl("logs", "--namespace=migprobe", pod)
+
+
+def test_the_operator_met_no_error(cluster):
+    for name in NODE_FAULTS:
+        cluster.status(name.lower())
+    log = cluster.operator_log()
+    assert "telemetryagrees: Passed" in log
+    assert [line for line in log.splitlines() if " INFO " not in line] == []

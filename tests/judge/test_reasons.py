@@ -1,0 +1,117 @@
+import pytest
+
+from migprobe.api.evidence import Evidence
+from migprobe.judge import judge
+from tests.scenes import T0, Scene, phase
+
+SM, TENSOR = "DCGM_FI_PROF_SM_ACTIVE", "DCGM_FI_PROF_PIPE_TENSOR_ACTIVE"
+
+
+def scaled(gain, **scene):
+    return Scene(distort=lambda value: gain * value, **scene)
+
+
+def with_phases(full=None, half=None, **scene):
+    phases = [phase(1, 0, 60, **full or {}), phase(0.5, 60, 120, **half or {})]
+    return Scene(burner={"phases": phases}, **scene).evidence()
+
+
+def with_series(*series, slices=4):
+    scene = Scene(slices=slices)
+    return scene.evidence({"series": [scene.series(*each) for each in series]})
+
+
+def offers(**fields):
+    return Scene().evidence(offers={"nodes": 2, "resources": [], "behindGpu": []} | fields)
+
+
+ENGINE = ("engine",)
+CASES = [
+    ("TelemetryAgrees", Scene().evidence(), "at 100% load"),
+    ("TelemetryAgrees", scaled(0.93).evidence(), "gain of 0.9"),
+    ("TelemetryAgrees", scaled(0.85, tolerance=0.2).evidence(), "gain of 0.8"),
+    ("TelemetryAgrees", Scene(slices=0).evidence(), "at 50%"),
+    ("TelemetryAgrees", with_series(("sm", SM, lambda v: 0.91 * v)), SM),
+    ("TelemetryAgrees", with_series(ENGINE, ("tensor", TENSOR, lambda v: 0.88 * v)), "ENGINE"),
+    ("ScaledToSmallestSlice", scaled(1 / 4).evidence(), "1g/4g"),
+    ("ScaledToSmallestSlice", scaled(1 / 3, slices=3).evidence(), "1g/3g"),
+    ("ScaledToSmallestSlice", scaled(0.5, layout=("4g.a", "2g.b")).evidence(), "also fits Scaled"),
+    ("ScaledToSmallestSlice", with_series(ENGINE, ("sm", SM, lambda v: v / 4)), SM),
+    ("ScaledToWholeGpu", scaled(4 / 7).evidence(), "4 of 7 compute slices"),
+    ("ScaledToWholeGpu", scaled(56 / 108).evidence(), "56 of 108 SMs"),
+    ("ReadsLow", scaled(0.85).evidence(), "tolerance is 10%"),
+    ("ReadsLow", scaled(0.93, tolerance=0.05).evidence(), "tolerance is 5%"),
+    ("ReadsLow", scaled(1 / 4, layout=("4g.40gb",)).evidence(), "No known scaling"),
+    ("ReadsLow", scaled(4 / 7, slices=0).evidence(), "No known scaling"),
+    ("ReadsLow", Scene(collect=1, scrape=1, distort=lambda v: min(v, 4 / 7)).evidence(), "At 100%"),
+    ("ReadsHigh", scaled(1.2).evidence(), "gain of 1.1"),
+    ("ReadsHigh", Scene(collect=1, scrape=1, distort=lambda v: v and 1).evidence(), "At 50% load"),
+    ("ProfilingStuck", scaled(0).evidence(), "stayed at 0%"),
+    ("ProfilingStuck", Scene(distort=lambda _: 1).evidence(), "stayed at"),
+    ("ProfilingStuck", with_series(ENGINE, ("tensor", TENSOR, lambda _: 0)), TENSOR),
+    ("ProfilingMetricsMissing", with_series(), "20 DCGM series"),
+    ("ProfilingMetricsMissing", with_series(("gpuUtil", "UTIL")), "no samples of engine or SM"),
+    ("SeriesMissing", Scene().evidence({"series": [], "deviceSeries": 0}), "2 (2g.20gb)"),
+    ("SeriesMissing", Scene(slices=0).evidence({"series": [], "deviceSeries": 0}), "GPU-0000"),
+    ("LoadFellShort", with_phases({"teraOps": 5100}), "did 50% of the work"),
+    ("LoadFellShort", with_phases({"busy": 0.8}), "busy 80%"),
+    ("LoadFellShort", with_phases(half={"busy": 0}, distort=lambda v: v == 1), "busy 0%"),
+    ("LoadFellShort", with_phases({"busy": 0}, {"busy": 0}, distort=lambda _: 0), "busy 0%"),
+    ("LoadFellShort", with_phases({"dueTeraOps": 0}), "did 0%"),
+    ("SharedDevice", with_phases({"teraOps": 4000}, distort=lambda _: 1), "another process"),
+    ("WrongResults", with_phases(half={"wrong": 3, "wrongSms": [7]}), "3 of 200,000,000"),
+    ("WrongDevice", Scene(slices=0).evidence(resource="nvidia.com/mig-4g.40gb"), "a whole GPU"),
+    ("WrongDevice", Scene(slices=2).evidence(resource="nvidia.com/mig-4g.40gb"), "a 2g instance"),
+    ("BurnerFailed", Scene(burner={"error": "out of memory"}).evidence(), "out of memory"),
+    ("BurnerFailed", Scene().evidence(podError="It exited with code 139."), "139"),
+    ("BurnerFailed", Scene().evidence(burner=None), "lacks"),
+    ("BurnerFailed", Scene(burner={"phases": [phase(1, 0, 60)]}).evidence(), "a load level"),
+    ("BurnerFailed", with_phases({"checked": 0}), "the self-check"),
+    ("PrometheusUnreachable", Scene().evidence({"error": "HTTP 503"}), "HTTP 503"),
+    ("PrometheusUnreachable", Scene().evidence().adding(telemetry=None), "not asked"),
+    ("TooFewSamples", Scene(hold=20).evidence(), "a level of 20 s"),
+    ("TooFewSamples", Scene(scrape=60, told=(30, 15)).evidence(), "60 s apart"),
+    ("TooFewSamples", Scene(collect=60, told=(30, 15)).evidence(), "about every 60 s"),
+    ("TelemetryLate", Scene(collect=1, scrape=1, hold=8, skew=7).evidence(), "shifted by"),
+    ("TelemetryLate", Scene().evidence(startedAt=T0 + 3600), "3600 s behind"),
+    ("TelemetryLate", Scene().evidence(reportedAt=T0), "120 s ahead"),
+    ("NoFreeDevice", Scene().evidence(unscheduled="1 Insufficient"), "1 Insufficient"),
+    ("ResourceNotOffered", offers(nodes=0), "No node matches"),
+    ("ResourceNotOffered", offers(), "no NVIDIA resource"),
+    ("ResourceNotOffered", offers(resources=["nvidia.com/mig-1g.5gb"]), "mig-1g.5gb"),
+    ("ResourceNotOffered", offers(behindGpu=["3g.40gb"]), "(3g.40gb) hide behind nvidia.com/gpu"),
+]
+
+
+@pytest.mark.parametrize(("reason", "evidence", "words"), CASES, ids=[c[0] for c in CASES])
+def test_the_reason_and_its_numbers(reason, evidence, words):
+    judgement = judge(evidence)
+    assert judgement.reason == reason
+    assert words in judgement.findings[0].message
+    assert judge(Evidence.model_validate(judgement.evidence.to_wire())) == judgement
+
+
+def test_a_whole_gpu_without_profiling_passes_on_gpu_util_with_a_warning():
+    findings = judge(with_series(("gpuUtil", "DCGM_FI_DEV_GPU_UTIL"), slices=0)).findings
+    assert [(each.reason, each.severity) for each in findings] == [
+        ("TelemetryAgrees", "note"),
+        ("ProfilingMetricsMissing", "warning"),
+    ]
+
+
+def test_a_pipe_that_the_kernel_is_not_known_to_fill_is_not_held_against_the_exporter():
+    scene = Scene(burner={"pipe": None})
+    series = [scene.series(), scene.series("tensor", TENSOR, lambda value: value / 2)]
+    assert judge(scene.evidence({"series": series})).reason == "TelemetryAgrees"
+
+
+def test_scattered_samples_fail_although_their_mean_is_right():
+    scene = Scene(collect=1, scrape=1, hold=20)
+    series = scene.series()
+    for index, sample in enumerate(series["samples"]):
+        sample[1] *= 1.4 if index % 2 else 0.6
+    assert judge(scene.evidence({"series": [series]})).reason.verdict == "Failed"
+
+
+def test_no_gain_is_given_for_a_load_that_was_not_proven():
+    assert judge(with_phases({"busy": 0.8})).evidence.gain is None
