@@ -55,6 +55,9 @@ class Scene:
     told: tuple | None = None
     hold: float = 60
     distort: object = lambda value: value
+    half: float = 0.5
+    """What the counter makes of half load, before any averaging."""
+    next_tenant: float = 0
     skew: float = 0
     tenants: bool = False
     spot: bool = False
@@ -70,7 +73,8 @@ class Scene:
 
     def samples(self, distort=None):
         rng = random.Random(self.seed)
-        spans = [(0, self.hold, 1), (self.hold, 2 * self.hold, 0.5)]
+        spans = [(0, self.hold, 1), (self.hold, 2 * self.hold, self.half)]
+        spans.append((2 * self.hold + 3, 1e4, self.next_tenant))
         if self.tenants:
             spans.append((-1e4, -rng.uniform(2, 20), rng.choice([0, 1, rng.random()])))
             spans.append((2 * self.hold + rng.uniform(2, 20), 1e4, rng.choice([1, rng.random()])))

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import signal
 import sys
 import time
@@ -25,6 +26,8 @@ class Stopped(BaseException):
 
 
 def open_gpu() -> Device:
+    # Importing CuPy creates this folder, which a read-only root forbids. Nothing is cached in it.
+    os.environ.setdefault("CUPY_CACHE_DIR", "/")
     try:
         from migburn.cuda import CudaDevice
     except ModuleNotFoundError as error:

@@ -34,7 +34,8 @@ async def _serve_pods(
     api: CoreV1Api, kubelets: dict[str, Kubelet], tasks: asyncio.TaskGroup
 ) -> None:
     deletions: dict[str, asyncio.Future[None]] = {}
-    async for event in watch.Watch().stream(api.list_pod_for_all_namespaces):
+    # Version 0 starts from the cache as it is. This etcd cannot confirm that it is up to date.
+    async for event in watch.Watch().stream(api.list_pod_for_all_namespaces, resource_version="0"):
         pod = event["raw_object"]
         uid, kubelet = pod["metadata"]["uid"], kubelets.get(pod["spec"].get("nodeName"))
         if kubelet is None:

@@ -1,6 +1,7 @@
 """Stands in for a container runtime: a container is a plain process, with no isolation."""
 
 import asyncio
+import os
 import sys
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -35,7 +36,8 @@ class Container:
         self._spec, self._node, self._folder = spec, node, folder
         self._log, self._message = folder / "log", folder / "termination-log"
         own = {each["name"]: each.get("value", "") for each in spec.get("env", [])}
-        self._environment = inherited_environment() | {"HOME": str(folder)} | environment | own
+        # As under a read-only root, nothing can be written to the home folder.
+        self._environment = inherited_environment() | {"HOME": os.devnull} | environment | own
 
     async def run(self, stop: asyncio.Future[Any], grace_seconds: float) -> Json:
         """Runs it until it exits or `stop` is done, and returns its terminated state."""

@@ -23,7 +23,7 @@ def start(folder, *arguments, fault="TelemetryAgrees", module="migsandbox.simula
         [sys.executable, "-m", module, "--report", folder / "report", *arguments],
         env=os.environ
         | device_environment(folder, node, node.devices[0])
-        | {"CUDA_VISIBLE_DEVICES": ""},
+        | {"CUDA_VISIBLE_DEVICES": "", "HOME": os.devnull},
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,

@@ -4,13 +4,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from migprobe.controller.runs import first_evidence, follow_pod
+from migprobe.controller.cluster import ApiError
+from migprobe.controller.runs import after_refusal, first_evidence, follow_pod
 from migprobe.judge import Judgement
 from tests.controller.builders import SETTINGS, ended, pod, resource
 from tests.scenes import T0, phase, report
 
 RUNNING = {"running": {}}
 UNSCHEDULABLE = [{"type": "PodScheduled", "message": "1 Insufficient nvidia.com/mig-4g.40gb"}]
+NO_IMAGE = {"waiting": {"reason": "ImagePullBackOff", "message": "no such host"}}
+PLACED_LATE = [{"type": "PodScheduled", "lastTransitionTime": "2027-01-15T08:03:20Z"}]  # T0 + 200
 STOPPED = json.dumps(report(phases=[], error="stopped by SIGTERM"))
 
 
@@ -24,6 +27,8 @@ def step(burner, after=0):
     [
         (pod(node=None, conditions=UNSCHEDULABLE), "Starting", T0 + 295),
         (pod({"waiting": {"reason": "ContainerCreating"}}), "Starting", T0 + 745),
+        (pod(NO_IMAGE), "Starting", T0 + 55),
+        (pod(NO_IMAGE, conditions=PLACED_LATE), "Starting", T0 + 260),
         (pod(RUNNING), "Loading", T0 + 745),
     ],
 )
@@ -54,7 +59,7 @@ def test_a_complete_report_is_kept_even_if_its_pod_is_going(deleted):
         (ended(STOPPED, 3, deleted=True), "deleted"),
         (ended(STOPPED, 3, phase="Failed"), "stopped by SIGTERM"),
         (
-            pod({"waiting": {"reason": "ImagePullBackOff", "message": "no such host"}}),
+            pod(NO_IMAGE),
             "no such host",
         ),
         (pod(phase="Failed", reason="UnexpectedAdmissionError", message="unhealthy"), "unhealthy"),
@@ -69,7 +74,7 @@ def test_a_complete_report_is_kept_even_if_its_pod_is_going(deleted):
     ],
 )
 def test_a_pod_that_goes_wrong_ends_in_a_verdict_that_says_how(burner, words):
-    (finding,) = step(burner).findings
+    (finding,) = step(burner, after=60).findings
     assert finding.reason == "BurnerFailed"
     assert words in finding.message
 
@@ -82,3 +87,10 @@ def test_garbage_is_never_a_report(message, code):
     assert isinstance(judgement, Judgement)
     assert judgement.reason == "BurnerFailed"
     assert judgement.findings[0].message.isprintable()
+
+
+def test_a_failing_api_server_is_asked_for_the_pod_again_but_not_for_ever():
+    error, evidence = ApiError(500, "failed calling webhook"), first_evidence(resource(), SETTINGS)
+    waiting = after_refusal(error, evidence, SETTINGS, T0)
+    assert (waiting.until, waiting.has_pod) == (T0 + 5, False)
+    assert "webhook" in after_refusal(error, evidence, SETTINGS, T0 + 300).findings[0].message

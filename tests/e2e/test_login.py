@@ -1,12 +1,17 @@
-"""The stand-in kubelet hands over a kubeconfig, so this tests the way that a real pod logs in."""
+"""The stand-in kubelet gives a kubeconfig and a known user. A real pod has neither."""
 
 import asyncio
+import os
+import subprocess
+import sys
 
 from kubernetes.aio.client import ApiClient
 from kubernetes.aio.config import incluster_config
 
 from migprobe.controller.cluster import NODES, Cluster
 from migprobe.controller.login import connection_info, load_configuration
+from migsandbox.pki import write_kubeconfig
+from migsandbox.processes import inherited_environment
 
 
 def test_a_mounted_service_account_token_works(cluster, monkeypatch, tmp_path):
@@ -30,3 +35,20 @@ def test_a_mounted_service_account_token_works(cluster, monkeypatch, tmp_path):
     nodes, for_kopf = asyncio.run(log_in())
     assert nodes == cluster.names("nodes", "")
     assert for_kopf.as_http_headers() == {"Authorization": f"Bearer {token}"}
+
+
+def test_the_operator_starts_as_a_user_without_a_name(cluster, monkeypatch, tmp_path):
+    # An account with no rights, so that this second operator can change nothing.
+    plane, token = cluster.sandbox.control_plane, cluster.kubectl("create", "token", "default")
+    path = write_kubeconfig(
+        tmp_path / "config", plane.url, plane.authority, {"token": token.strip()}
+    )
+    nameless = "import pwd; pwd.getpwuid = {}.__getitem__; import migprobe.__main__"
+    settings = cluster.get("deployment", "migprobe", "--namespace=migprobe")["spec"]["template"]
+    environment = {each["name"]: each["value"] for each in settings["spec"]["containers"][0]["env"]}
+    environment |= inherited_environment() | {"KUBECONFIG": str(path), "HOME": os.devnull}
+    command = [sys.executable, "-c", nameless, "operator"]
+    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as operator:
+        logged_in = any("authentication has finished" in line for line in operator.stderr)
+        operator.kill()
+    assert logged_in

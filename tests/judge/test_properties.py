@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from migprobe.api.evidence import Cadence
 from migprobe.judge import judge
-from migprobe.judge.timing import default_hold
+from migprobe.judge.cadence import default_hold
 from tests.scenes import ENGINE, Scene, phase
 
 
@@ -77,6 +77,20 @@ SHAPES = {
 def test_a_series_that_is_right_at_full_load_alone_does_not_pass(shape):
     judged = (judge(Scene(seed, distort=SHAPES[shape]).evidence()) for seed in range(25))
     assert "Passed" not in {judgement.reason.verdict for judgement in judged}
+
+
+@settings(max_examples=40)
+@given(st.integers(0, 10**6), st.sampled_from([0, 0.3, 0.7, 1]), st.sampled_from([0.3, 0.5, 1]))
+def test_the_next_tenant_cannot_pose_as_the_half_level(seed, half, next_tenant):
+    scene = Scene(seed, half=half, next_tenant=next_tenant)
+    assert judge(scene.evidence()).reason.verdict != "Passed"
+
+
+@settings(max_examples=40)
+@given(st.integers(0, 10**6), st.integers(1, 29))
+def test_an_exporter_that_is_faster_than_the_chart_says_raises_no_alarm(seed, collect):
+    scene = Scene(seed, collect=collect, told=(30, 15))
+    assert judge(scene.evidence()).reason.verdict in ("Passed", "Inconclusive")
 
 
 @given(

@@ -21,6 +21,13 @@ def with_series(*series, slices=4):
     return scene.evidence({"series": [scene.series(*each) for each in series]})
 
 
+def with_tensor_cut(keep):
+    scene = Scene()
+    tensor = scene.series("tensor", TENSOR, lambda _: 0)
+    tensor["samples"] = [sample for sample in tensor["samples"] if keep(sample[0])]
+    return scene.evidence({"series": [scene.series(), tensor]})
+
+
 def offers(**fields):
     return Scene().evidence(offers={"nodes": 2, "resources": [], "behindGpu": []} | fields)
 
@@ -46,6 +53,12 @@ CASES = [
     ("ReadsLow", Scene(collect=1, scrape=1, distort=lambda v: min(v, 4 / 7)).evidence(), "At 100%"),
     ("ReadsHigh", scaled(1.2).evidence(), "gain of 1.1"),
     ("ReadsHigh", Scene(collect=1, scrape=1, distort=lambda v: v and 1).evidence(), "At 50% load"),
+    ("ReadsLow", Scene(distort=lambda v: min(v, 0.25)).evidence(), "read 25% at 100%"),
+    ("ReadsHigh", Scene(half=0.7, hold=150).evidence(), "and 69% at 50%"),
+    ("TooFewSamples", Scene(half=0.7).evidence(), "too few measurements"),
+    ("TooFewSamples", with_tensor_cut(lambda time: not 140 < time < 190), TENSOR),
+    ("TooFewSamples", with_tensor_cut(lambda time: time < 20), "no samples after second"),
+    ("SharedDevice", with_phases({"teraOps": 4000}, distort=lambda _: 0.25), "another process"),
     ("ProfilingStuck", scaled(0).evidence(), "stayed at 0%"),
     ("ProfilingStuck", Scene(distort=lambda _: 1).evidence(), "stayed at"),
     ("ProfilingStuck", with_series(ENGINE, ("tensor", TENSOR, lambda _: 0)), TENSOR),

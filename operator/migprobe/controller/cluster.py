@@ -31,6 +31,11 @@ class ApiError(Exception):
         super().__init__(message)
         self.status = status
 
+    @property
+    def is_refusal(self) -> bool:
+        """The request was understood and turned down, so repeating it will not help."""
+        return self.status in (400, 403, 422)
+
 
 class Cluster:
     """Skips the client's typed models, which reject any field newer than they are."""

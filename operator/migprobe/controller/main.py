@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import kopf
 from kubernetes.aio.client import ApiClient, Configuration
@@ -32,6 +32,8 @@ async def serve(settings: Settings) -> None:
             settings=_kopf_settings(),
             namespaces=[settings.namespace],
             standalone=True,
+            # Left out, kopf looks up the user's name, and the image's user has none.
+            identity=cast(Any, "migprobe"),
         )
         for worker in workers:
             worker.cancel()

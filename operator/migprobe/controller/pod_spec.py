@@ -5,7 +5,7 @@ from migprobe.api.resources import ProbeRun
 from migprobe.controller.cluster import Json
 from migprobe.controller.names import MANAGED_BY, owned_by, pod_name
 from migprobe.controller.settings import Settings
-from migprobe.judge.timing import default_hold
+from migprobe.judge.cadence import default_hold
 
 REPORT_PATH = "/dev/termination-log"
 NOBODY = 65532

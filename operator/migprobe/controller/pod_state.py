@@ -14,6 +14,7 @@ CANNOT_START = {
     "ErrImagePull",
     "ImagePullBackOff",
     "ErrImageNeverPull",
+    "ImageInspectError",
     "InvalidImageName",
     "CreateContainerConfigError",
     "CreateContainerError",
@@ -34,6 +35,13 @@ class Unscheduled:
 
 
 @dataclass(frozen=True)
+class Stuck:
+    error: str
+    since: str
+    """When the pod got its node."""
+
+
+@dataclass(frozen=True)
 class Ended:
     report: BurnerReport | None = None
     error: str | None = None
@@ -43,10 +51,13 @@ def has_stopped(pod: Json) -> bool:
     return pod["status"].get("phase") in ("Succeeded", "Failed")
 
 
-def pod_state(pod: Json) -> Underway | Unscheduled | Ended:
+def pod_state(pod: Json) -> Underway | Unscheduled | Stuck | Ended:
     status, node = pod["status"], pod["spec"].get("nodeName")
     containers = {each["name"]: each["state"] for each in status.get("containerStatuses", [])}
     state = containers.get("burner", {})
+    scheduled = {each["type"]: each for each in status.get("conditions", [])}.get(
+        "PodScheduled", {}
+    )
     interruption = _interruption(pod)
     if "terminated" in state:
         return _ended(state["terminated"], interruption)
@@ -54,15 +65,13 @@ def pod_state(pod: Json) -> Underway | Unscheduled | Ended:
         return Ended(error=interruption or "The burner pod ended without running its container.")
     if (waiting := state.get("waiting", {})).get("reason") in CANNOT_START:
         cause = f"{waiting['reason']}: {waiting.get('message', '')}"
-        return Ended(error=f"The burner pod cannot start. {cause}")
+        since = scheduled.get("lastTransitionTime") or pod["metadata"]["creationTimestamp"]
+        return Stuck(f"The burner pod cannot start. {cause}", since)
     if "running" in state:
         return Underway(Stage.LOADING, f"Playing full, then half load on {node}.")
     if node:
         return Underway(Stage.STARTING, f"Starting the burner on {node}.")
-    refusals = (
-        c.get("message") for c in status.get("conditions", []) if c["type"] == "PodScheduled"
-    )
-    return Unscheduled(next(refusals, None) or "the scheduler has not placed it")
+    return Unscheduled(scheduled.get("message") or "the scheduler has not placed it")
 
 
 def _interruption(pod: Json) -> str | None:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 
+from migprobe.api.model import one_line
 from migprobe.api.resources import (
     API_VERSION,
     ProbeRun,
@@ -12,7 +13,7 @@ from migprobe.api.resources import (
     Status,
     UtilizationProbe,
 )
-from migprobe.controller.cluster import Cluster, Json, collection
+from migprobe.controller.cluster import ApiError, Cluster, Json, collection
 from migprobe.controller.names import MANAGED_BY, PROBE_UID_LABEL, owned_by, run_name
 from migprobe.controller.status import stage_of, write_status
 
@@ -32,11 +33,18 @@ async def reconcile_probe(cluster: Cluster, name: str) -> float | None:
     current = runs.pop(run_name(probe), None)
     for run in outdated(list(runs.values())):
         await cluster.delete(RUNS, run.metadata.name)
-    if current is None:
-        await cluster.create(RUNS, run_for(probe))
-    progress = current.status if current else RunStatus()
+    progress = current.status if current else await _start_run(cluster, probe)
     await write_status(cluster, probe, _mirror(probe, progress), stage_of(progress), time.time())
     return None if progress.verdict else RESYNC_S
+
+
+async def _start_run(cluster: Cluster, probe: UtilizationProbe) -> RunStatus:
+    try:
+        await cluster.create(RUNS, run_for(probe))
+    except ApiError as error:
+        cause = one_line(str(error), 700) if error.is_refusal else f"HTTP {error.status}"
+        return RunStatus(message=f"Cannot create a ProbeRun, and will try again: {cause}")
+    return RunStatus()
 
 
 def run_for(probe: UtilizationProbe) -> Json:

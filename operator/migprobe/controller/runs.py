@@ -20,6 +20,7 @@ from migprobe.controller.pod_spec import burner_pod, lifetime
 from migprobe.controller.pod_state import (
     DELETED,
     Ended,
+    Stuck,
     Underway,
     Unscheduled,
     has_stopped,
@@ -28,12 +29,14 @@ from migprobe.controller.pod_state import (
 from migprobe.controller.settings import Settings
 from migprobe.controller.status import write_status
 from migprobe.judge import Judgement, judge
-from migprobe.judge.timing import grace, settle_time
+from migprobe.judge.cadence import grace, settle_time
 from migprobe.telemetry import dcgm
 from migprobe.telemetry.prometheus import Prometheus
 
-REFUSED = {400, 403, 422}
 ATTEMPTS_IN_GRACE = 4
+RETRY_CREATE_S = 5
+# Time for the kubelet to try a few pulls, in case the registry only stumbled.
+STUCK_PATIENCE_S = 60
 # These rest on samples that fit the load, so more samples would change nothing.
 FITTED = {Reason.SCALED_TO_SMALLEST_SLICE, Reason.SCALED_TO_WHOLE_GPU}
 
@@ -45,6 +48,7 @@ class Waiting:
     evidence: Evidence
     until: float
     """When to look again, if no change of the run or its pod comes first."""
+    has_pod: bool = True
 
 
 Step = Waiting | Judgement
@@ -85,9 +89,7 @@ class RunReconciler:
         try:
             await self.cluster.create(pods(self.settings.namespace), burner_pod(run, self.settings))
         except ApiError as error:
-            if error.status not in REFUSED:
-                raise
-            return judge(evidence.adding(pod_error=f"The burner pod was refused: {error}"))
+            return after_refusal(error, evidence, self.settings, time.time())
         return Waiting(Stage.STARTING, "Created the burner pod.", evidence, until=0)
 
     async def _measure(self, evidence: Evidence, report: BurnerReport, device: Device) -> Step:
@@ -126,13 +128,21 @@ def first_evidence(run: ProbeRun, settings: Settings) -> Evidence:
     )
 
 
+def after_refusal(error: ApiError, evidence: Evidence, settings: Settings, now: float) -> Step:
+    if error.is_refusal or now >= evidence.started_at + settings.burner.start_timeout:
+        return judge(evidence.adding(pod_error=f"The burner pod was refused: {error}"))
+    # Without the error's text, which may differ each time: every new status wakes the reconciler.
+    message = f"Creating the burner pod gave HTTP {error.status}. Trying again."
+    return Waiting(Stage.STARTING, message, evidence, now + RETRY_CREATE_S, has_pod=False)
+
+
 def follow_pod(
     run: ProbeRun, pod: Json | None, evidence: Evidence, settings: Settings, now: float
 ) -> Step:
     if pod is None:
         return judge(evidence.adding(pod_error=DELETED))
     evidence = evidence.adding(node=pod["spec"].get("nodeName"))
-    created = datetime.fromisoformat(pod["metadata"]["creationTimestamp"]).timestamp()
+    created = _unix(pod["metadata"]["creationTimestamp"])
     place_by = created + settings.burner.start_timeout
     end_by = place_by + lifetime(run, settings)
     match pod_state(pod):
@@ -141,6 +151,11 @@ def follow_pod(
             return Waiting(Stage.STARTING, message, evidence, place_by)
         case Unscheduled(why):
             return judge(evidence.adding(unscheduled=why))
+        case Stuck(error, since):
+            start_by = _unix(since) + min(STUCK_PATIENCE_S, settings.burner.start_timeout)
+            if now < start_by:
+                return Waiting(Stage.STARTING, one_line(error, 700), evidence, start_by)
+            return judge(evidence.adding(pod_error=error))
         case Underway(stage, message) if now < end_by:
             return Waiting(stage, message, evidence, end_by)
         case Underway():
@@ -155,6 +170,10 @@ def follow_pod(
             return judge(evidence)
 
 
+def _unix(timestamp: str) -> float:
+    return datetime.fromisoformat(timestamp).timestamp()
+
+
 def _measuring(evidence: Evidence, until: float) -> Waiting:
     return Waiting(Stage.MEASURING, "Waiting for the samples to reach Prometheus.", evidence, until)
 
@@ -166,7 +185,8 @@ def _could_change(judgement: Judgement) -> bool:
 
 def _status(run: ProbeRun, step: Step) -> RunStatus:
     if isinstance(step, Waiting):
-        return RunStatus(message=step.message, evidence=step.evidence, pod=pod_name(run))
+        pod = pod_name(run) if step.has_pod else None
+        return RunStatus(message=step.message, evidence=step.evidence, pod=pod)
     return RunStatus(
         verdict=step.reason.verdict,
         reason=step.reason,

@@ -8,8 +8,13 @@ from itertools import pairwise
 from migprobe.api.burner import BurnerReport, Device
 from migprobe.api.evidence import Evidence, Series, Signal, Telemetry
 from migprobe.api.findings import Finding, Reason, Severity
-from migprobe.judge.fit import Load, Response, fit, respond
-from migprobe.judge.timing import JITTER, hold_needed, settle_time
+from migprobe.judge.cadence import JITTER, hold_needed, settle_time
+from migprobe.judge.explanation import Explanation, by_cost, explain, explain_as_wrong_at_half
+from migprobe.judge.response import Response, respond
+from migprobe.judge.true_load import TrueLoad
+
+# On a healthy H100, SM and pipe ratios read up to 9% low. The engine's does not.
+HEALTHY_SHORTFALL = 0.1
 
 Check = Callable[["Case"], Finding | None]
 
@@ -47,9 +52,13 @@ class Case:
     def telemetry(self) -> Telemetry:
         return self.evidence.telemetry or Telemetry(queries=[], time=0, error="it was not asked")
 
+    @property
+    def collect(self) -> int:
+        return self.evidence.cadence.collect_seconds
+
     @cached_property
-    def load(self) -> Load:
-        return Load.of(self.report.phases)
+    def load(self) -> TrueLoad:
+        return TrueLoad.of(self.report.phases)
 
     @cached_property
     def series(self) -> list[Series]:
@@ -67,13 +76,30 @@ class Case:
         return any(series.signal is Signal.GPU_UTIL for series in self.series)
 
     @cached_property
+    def explanation(self) -> Explanation:
+        return explain(self.load, self.series[0].samples, self.collect)
+
+    @cached_property
+    def rivals(self) -> list[Explanation]:
+        return explain_as_wrong_at_half(self.load, self.series[0].samples, self.collect)
+
+    @cached_property
     def responses(self) -> list[tuple[Series, Response]]:
-        """Empty unless the deciding series was sampled often enough. Its timing serves for all."""
-        if not self.series or not self.sampled_enough(self.series[0]):
+        """Empty unless every series was sampled often enough. The first one's timing serves all."""
+        if not self.series or not all(map(self.sampled_enough, self.series)):
             return []
-        timing = fit(self.load, self.series[0].samples, self.evidence.cadence.collect_seconds)
-        sampled = filter(self.sampled_enough, self.series)
-        return [(series, respond(self.load, series.samples, timing)) for series in sampled]
+        best = self.explanation
+        if best.unexplained > 1:
+            best = min([best, *self.rivals], key=by_cost)
+        return [(each, respond(self.load, each.samples, best.timing)) for each in self.series]
+
+    def lowest_healthy_gain(self, series: Series) -> float:
+        if series.signal is Signal.ENGINE:
+            return 1
+        if series.signal is Signal.TENSOR:
+            # The pipe is busy for at least as long as the counted work takes.
+            return min(1, *(phase.efficiency for phase in self.report.phases)) - HEALTHY_SHORTFALL
+        return 1 - HEALTHY_SHORTFALL
 
     def longest_gap(self, series: Series) -> float:
         """The longest time without a sample, of the time in which the load could show."""
@@ -82,6 +108,5 @@ class Case:
         return max(later - earlier for earlier, later in pairwise(times))
 
     def sampled_enough(self, series: Series) -> bool:
-        collect = self.evidence.cadence.collect_seconds
-        needed = hold_needed(collect, self.longest_gap(series))
-        return self.load.hold >= needed - JITTER * collect
+        needed = hold_needed(self.collect, self.longest_gap(series))
+        return self.load.hold >= needed - JITTER * self.collect

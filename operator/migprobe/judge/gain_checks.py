@@ -4,13 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from migprobe.api.evidence import Series, Signal
+from migprobe.api.evidence import Series
 from migprobe.api.findings import Finding, Reason, Severity
 from migprobe.judge.case import Case, error, finding
-from migprobe.judge.fit import Response
+from migprobe.judge.response import Response
 
-# On a healthy H100, SM and pipe ratios read up to 9% low. The engine's does not.
-HEALTHY_SHORTFALL = 0.1
 SCALE_MATCH = 0.05
 # A pod cannot see its parent GPU's SM count. The first pattern found in the product name counts.
 WHOLE_GPU_SMS = {"A[18]00": 108, "H[18]00 PCIe": 114, "H[128]00": 132, "B200": 148}
@@ -29,7 +27,7 @@ class Scale:
 def series_follow_the_load(case: Case) -> Finding | None:
     tolerance = case.evidence.tolerance
     for series, response in case.responses:
-        healthy = min(max(response.gain, _lowest_healthy_gain(case, series)), 1)
+        healthy = min(max(response.gain, case.lowest_healthy_gain(series)), 1)
         if response.error(healthy) > tolerance:
             return _known_scale(case, series, response) or _unexplained(case, series, response)
     return None
@@ -44,19 +42,10 @@ def agreement(case: Case) -> Finding:
     )
 
 
-def _lowest_healthy_gain(case: Case, series: Series) -> float:
-    if series.signal is Signal.ENGINE:
-        return 1
-    if series.signal is Signal.TENSOR:
-        # The pipe is busy for at least as long as the counted work takes.
-        return min(1, *(phase.efficiency for phase in case.report.phases)) - HEALTHY_SHORTFALL
-    return 1 - HEALTHY_SHORTFALL
-
-
 def _known_scale(case: Case, series: Series, response: Response) -> Finding | None:
     if not response.is_proportional(case.evidence.tolerance):
         return None
-    lowest = _lowest_healthy_gain(case, series) - SCALE_MATCH
+    lowest = case.lowest_healthy_gain(series) - SCALE_MATCH
     fitting = sorted(
         (
             scale

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from migprobe.api.evidence import Evidence, Fit, Level
 from migprobe.api.findings import Finding, Reason, Severity
-from migprobe.judge import cluster_checks, gain_checks, load_checks, sample_checks
+from migprobe.judge import cluster_checks, gain_checks, load_checks, sample_checks, timing_checks
 from migprobe.judge.case import Case, Check
 
 CHECKS: tuple[Check, ...] = (
@@ -15,13 +15,14 @@ CHECKS: tuple[Check, ...] = (
     load_checks.device_is_the_one_requested,
     load_checks.load_was_reached,
     sample_checks.prometheus_answered,
-    sample_checks.clocks_agree,
+    timing_checks.clocks_agree,
     sample_checks.series_exist,
     sample_checks.profiling_is_exported,
     sample_checks.samples_suffice,
     sample_checks.series_move,
-    sample_checks.exporter_kept_its_interval,
-    sample_checks.timing_is_understood,
+    timing_checks.exporter_kept_its_interval,
+    timing_checks.samples_are_on_time,
+    timing_checks.levels_are_certain,
     gain_checks.series_follow_the_load,
 )
 # Under any other reason the load or the timing is in doubt, and a gain would mislead.

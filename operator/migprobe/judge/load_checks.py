@@ -8,8 +8,8 @@ from migprobe.judge.case import Case, error
 
 MAX_BUSY_ERROR = 0.1
 MIN_EFFICIENCY = 0.8
-NEIGHBOUR_EXCESS = 0.2
-"""How far above the burner's own half load the device must read for a neighbour to be blamed."""
+NEIGHBOUR_RATIO = 0.7
+"""With a neighbour the device reads more than this at half load, as a share of its full reading."""
 
 
 def results_are_exact(case: Case) -> Finding | None:
@@ -75,17 +75,18 @@ def load_was_reached(case: Case) -> Finding | None:
         f"did {short.efficiency:.0%} of the work that {case.device.sms} SMs at "
         f"{short.clock_mhz} MHz should do in it."
     )
-    half = case.responses[0][1].readings[-1] if case.responses else None
-    if half and half.reported - half.load > NEIGHBOUR_EXCESS:
+    response = case.responses[0][1] if case.responses else None
+    if response and response.half.reported > NEIGHBOUR_RATIO * response.full.reported > 0:
         return error(
             Reason.SHARED_DEVICE,
-            f"{message} At half load the device read {half.reported:.0%}: another process uses it.",
+            f"{message} The device read {response.full.reported:.0%} at full load and still "
+            f"{response.half.reported:.0%} at half: another process uses it.",
             "Find it with `nvidia-smi` on the node, or probe a device that is not shared by "
             "time-slicing or MPS.",
         )
     return error(
         Reason.LOAD_FELL_SHORT,
-        message,
+        f"{message} The device is slow, or shared.",
         "Check with `nvidia-smi` on the node for another process on the device, and with "
         "`nvidia-smi -q -d PERFORMANCE` for a slowdown. A low busy share alone points to a "
         "starved CPU.",
