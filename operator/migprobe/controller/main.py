@@ -27,6 +27,8 @@ async def serve(settings: Settings) -> None:
         probes = WorkQueue(partial(reconcile_probe, cluster))
         runs = WorkQueue(RunReconciler(cluster, Prometheus(settings.prometheus_url), settings))
         workers = [tasks.create_task(queue.serve()) for queue in (probes, runs)]
+        # Lets the workers start. At exit, kopf waits 5 s for any task that began after it did.
+        await asyncio.sleep(0)
         await kopf.operator(
             registry=_registry(configuration, probes, runs),
             settings=_kopf_settings(),
