@@ -263,8 +263,23 @@ spec:
                     type: string
                     description: The node that got the burner pod.
                   podError:
-                    type: string
+                    required:
+                    - kind
+                    - message
+                    type: object
                     description: What went wrong with the burner pod.
+                    properties:
+                      kind:
+                        enum:
+                        - Refused
+                        - CannotStart
+                        - Interrupted
+                        - Crashed
+                        type: string
+                        description: At which step of its life the pod failed.
+                      message:
+                        description: The cause, mostly in Kubernetes' or the burner's words.
+                        type: string
                   burner:
                     description: The true load.
                     required:

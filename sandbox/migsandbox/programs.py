@@ -38,6 +38,8 @@ def find_programs(folder: Path | None = None, say: Callable[[str], None] = print
     if folder is None:
         folder = _cached(say)
     folder = folder.expanduser().absolute()
+    if not folder.is_dir():
+        raise SandboxError(f"{folder} is not a folder")
     if (folder / "bin").is_dir():
         folder /= "bin"
     if missing := [name for name in PROGRAMS if not shutil.which(name, path=folder)]:

@@ -127,7 +127,8 @@ def test_no_process_outlives_the_demo(demo, number, moment):
         (["--fault", "Gremlins"], "'Gremlins' is not one of: TelemetryAgrees"),
         (["--fault", ""], "'' is not one of"),
         (["-o", "xml"], "xml"),
-        (["--tools", "/nowhere"], "/nowhere lacks these executable programs: etcd"),
+        (["--tools", "/nowhere"], "/nowhere is not a folder"),
+        (["--tools", Path(__file__).parent], "lacks these executable programs: etcd"),
         (["--gpu", "real"], "no usable GPU"),
         (["--gpu", "real", "--fault", "ReadsLow"], "needs the simulated GPU"),
     ],
@@ -158,7 +159,7 @@ def test_every_reason_has_a_fault(demo):
 
 
 def test_outside_text_is_not_read_as_markup():
-    judgement = judge(Scene().evidence(podError="[/bold] [red]x :smile:"))
+    judgement = judge(Scene().evidence(unscheduled="[/bold] [red]x :smile:"))
     console = Console(width=200)
     with console.capture() as capture:
         console.print(

@@ -94,3 +94,11 @@ def test_a_failing_api_server_is_asked_for_the_pod_again_but_not_for_ever():
     waiting = after_refusal(error, evidence, SETTINGS, T0)
     assert (waiting.until, waiting.has_pod) == (T0 + 5, False)
     assert "webhook" in after_refusal(error, evidence, SETTINGS, T0 + 300).findings[0].message
+
+
+@pytest.mark.parametrize(
+    ("burner", "words"),
+    [(None, "Events"), (pod(NO_IMAGE), "image values"), (ended("", 137), "pod's log")],
+)
+def test_the_fix_fits_the_way_that_the_pod_failed(burner, words):
+    assert words in step(burner, after=60).findings[0].fix

@@ -95,4 +95,6 @@ def test_the_prometheus_url_is_the_charts_one_required_value(cluster):
         helm("template", CHART)
     with pytest.raises(SandboxError, match="prometheus/url"):
         helm("template", CHART, "--set=prometheus.url=prometheus:9090")
+    with pytest.raises(SandboxError, match="collectinterval"):
+        helm("template", CHART, "--set=prometheus.url=http://p,exporter.collectinterval=1s")
     assert "0 chart(s) failed" in helm("lint", "--strict", CHART, "--set=prometheus.url=http://p")

@@ -37,6 +37,10 @@ def test_the_default_hold():
     ]
 
 
+def test_no_chart_value_makes_the_default_hold_longer_than_a_probe_may_ask_for():
+    assert hold_for(1800, 15) == 600
+
+
 @given(scenes(tenants=[False]))
 def test_healthy_telemetry_passes_at_any_cadence_and_alignment(scene):
     judgement = judge(scene.evidence())

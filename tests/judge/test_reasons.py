@@ -76,7 +76,7 @@ CASES = [
     ("WrongDevice", Scene(slices=0).evidence(resource="nvidia.com/mig-4g.40gb"), "a whole GPU"),
     ("WrongDevice", Scene(slices=2).evidence(resource="nvidia.com/mig-4g.40gb"), "a 2g instance"),
     ("BurnerFailed", Scene(burner={"error": "out of memory"}).evidence(), "out of memory"),
-    ("BurnerFailed", Scene().evidence(podError="It exited with code 139."), "139"),
+    ("BurnerFailed", Scene().evidence(podError={"kind": "Crashed", "message": "139"}), "139"),
     ("BurnerFailed", Scene().evidence(burner=None), "lacks"),
     ("BurnerFailed", Scene(burner={"phases": [phase(1, 0, 60)]}).evidence(), "a load level"),
     ("BurnerFailed", with_phases({"checked": 0}), "the self-check"),

@@ -66,7 +66,7 @@ def test_a_closed_port_is_named():
 @pytest.mark.parametrize(
     ("status", "body", "cause"),
     [
-        (401, "Unauthorized", "401"),
+        (401, "Unauthorized", "HTTP 401: Unauthorized"),
         (503, "x" * 10_000, "503"),
         (200, "<html>Sign in</html>", "not that of a Prometheus API"),
         (200, "[]", "not that of a Prometheus API"),

@@ -40,6 +40,20 @@ class Offers(Model):
     """MIG profiles that they offer under the name nvidia.com/gpu, at most 20."""
 
 
+class PodFailure(StrEnum):
+    REFUSED = "Refused"
+    CANNOT_START = "CannotStart"
+    INTERRUPTED = "Interrupted"
+    CRASHED = "Crashed"
+
+
+class PodError(Model):
+    kind: PodFailure
+    """At which step of its life the pod failed."""
+    message: Text
+    """The cause, mostly in Kubernetes' or the burner's words."""
+
+
 class Series(Model):
     """Raw samples of one signal of the device."""
 
@@ -118,7 +132,7 @@ class Evidence(Model):
     """Set if the pod found no place in time: the scheduler's explanation."""
     node: str | None = None
     """The node that got the burner pod."""
-    pod_error: Text | None = None
+    pod_error: PodError | None = None
     """What went wrong with the burner pod."""
     burner: BurnerReport | None = None
     """The true load."""

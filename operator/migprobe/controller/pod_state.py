@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pydantic import ValidationError
 
 from migprobe.api.burner import BurnerReport
+from migprobe.api.evidence import PodError, PodFailure
 from migprobe.api.model import first_problem, one_line
 from migprobe.api.resources import Stage
 from migprobe.controller.cluster import Json
@@ -19,7 +20,9 @@ CANNOT_START = {
     "CreateContainerConfigError",
     "CreateContainerError",
 }
-DELETED = "The burner pod was deleted before it finished."
+DELETED = PodError(
+    kind=PodFailure.INTERRUPTED, message="The burner pod was deleted before it finished."
+)
 QUOTED_CHARS = 300
 
 
@@ -36,7 +39,7 @@ class Unscheduled:
 
 @dataclass(frozen=True)
 class Stuck:
-    error: str
+    error: PodError
     since: str
     """When the pod got its node."""
 
@@ -44,7 +47,7 @@ class Stuck:
 @dataclass(frozen=True)
 class Ended:
     report: BurnerReport | None = None
-    error: str | None = None
+    error: PodError | None = None
 
 
 def has_stopped(pod: Json) -> bool:
@@ -62,11 +65,13 @@ def pod_state(pod: Json) -> Underway | Unscheduled | Stuck | Ended:
     if "terminated" in state:
         return _ended(state["terminated"], interruption)
     if interruption or has_stopped(pod):
-        return Ended(error=interruption or "The burner pod ended without running its container.")
+        return Ended(
+            error=interruption or _crash("The burner pod ended without running its container.")
+        )
     if (waiting := state.get("waiting", {})).get("reason") in CANNOT_START:
-        cause = f"{waiting['reason']}: {waiting.get('message', '')}"
+        message = f"The burner pod cannot start. {waiting['reason']}: {waiting.get('message', '')}"
         since = scheduled.get("lastTransitionTime") or pod["metadata"]["creationTimestamp"]
-        return Stuck(f"The burner pod cannot start. {cause}", since)
+        return Stuck(PodError(kind=PodFailure.CANNOT_START, message=message), since)
     if "running" in state:
         return Underway(Stage.LOADING, f"Playing full, then half load on {node}.")
     if node:
@@ -74,28 +79,33 @@ def pod_state(pod: Json) -> Underway | Unscheduled | Stuck | Ended:
     return Unscheduled(scheduled.get("message") or "the scheduler has not placed it")
 
 
-def _interruption(pod: Json) -> str | None:
+def _interruption(pod: Json) -> PodError | None:
     if "deletionTimestamp" in pod["metadata"]:
         return DELETED
     if has_stopped(pod) and (reason := pod["status"].get("reason")):
-        return f"The node ended the burner pod. {reason}: {pod['status'].get('message', '')}"
+        message = f"The node ended the burner pod. {reason}: {pod['status'].get('message', '')}"
+        return PodError(kind=PodFailure.INTERRUPTED, message=message)
     return None
 
 
-def _ended(terminated: Json, interruption: str | None) -> Ended:
+def _ended(terminated: Json, interruption: PodError | None) -> Ended:
     code, message = terminated["exitCode"], terminated.get("message", "")
     how = f"The burner exited with code {code} ({terminated.get('reason', 'no reason')})"
     try:
         report = BurnerReport.model_validate_json(message)
     except ValidationError as error:
         if not message.strip():
-            return Ended(error=interruption or f"{how} and wrote no report.")
+            return Ended(error=interruption or _crash(f"{how} and wrote no report."))
         # After a crash the message is the log, whose end has the cause.
         tail = one_line(message[-QUOTED_CHARS:], QUOTED_CHARS)
         unreadable = (
             f"{how}, and its report is unreadable ({first_problem(error)}). It ends: {tail}"
         )
-        return Ended(error=interruption or unreadable)
+        return Ended(error=interruption or _crash(unreadable))
     if report.error:
         return Ended(report, interruption)
-    return Ended(report, f"{how}." if code else None)
+    return Ended(report, _crash(f"{how}.") if code else None)
+
+
+def _crash(message: str) -> PodError:
+    return PodError(kind=PodFailure.CRASHED, message=message)

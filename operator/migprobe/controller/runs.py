@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from migprobe.api.burner import BurnerReport, Device
-from migprobe.api.evidence import Evidence
+from migprobe.api.evidence import Evidence, PodError, PodFailure
 from migprobe.api.findings import Layer, Reason
 from migprobe.api.model import one_line
 from migprobe.api.resources import ProbeRun, RunStatus, Stage
@@ -130,7 +130,8 @@ def first_evidence(run: ProbeRun, settings: Settings) -> Evidence:
 
 def after_refusal(error: ApiError, evidence: Evidence, settings: Settings, now: float) -> Step:
     if error.is_refusal or now >= evidence.started_at + settings.burner.start_timeout:
-        return judge(evidence.adding(pod_error=f"The burner pod was refused: {error}"))
+        refusal = PodError(kind=PodFailure.REFUSED, message=f"The burner pod was refused: {error}")
+        return judge(evidence.adding(pod_error=refusal))
     # Without the error's text, which may differ each time: every new status wakes the reconciler.
     message = f"Creating the burner pod gave HTTP {error.status}. Trying again."
     return Waiting(Stage.STARTING, message, evidence, now + RETRY_CREATE_S, has_pod=False)
@@ -154,12 +155,13 @@ def follow_pod(
         case Stuck(error, since):
             start_by = _unix(since) + min(STUCK_PATIENCE_S, settings.burner.start_timeout)
             if now < start_by:
-                return Waiting(Stage.STARTING, one_line(error, 700), evidence, start_by)
+                return Waiting(Stage.STARTING, error.message, evidence, start_by)
             return judge(evidence.adding(pod_error=error))
         case Underway(stage, message) if now < end_by:
             return Waiting(stage, message, evidence, end_by)
         case Underway():
-            error = f"The burner pod had not finished after {now - created:.0f} s."
+            message = f"The burner pod had not finished after {now - created:.0f} s."
+            error = PodError(kind=PodFailure.INTERRUPTED, message=message)
             return judge(evidence.adding(pod_error=error))
         case Ended(report, pod_error):
             evidence = evidence.adding(

@@ -6,7 +6,7 @@ from migprobe.api.evidence import Cadence
 
 CLOCK_SKEW_S = 2
 """How far the node's clock may be from Prometheus's."""
-SHORTEST_DEFAULT_HOLD_S = 8
+SHORTEST_DEFAULT_HOLD_S, LONGEST_HOLD_S = 8, 600
 # A scrape or a collection is never exactly on time.
 JITTER = 0.05
 
@@ -19,7 +19,7 @@ def hold_needed(collect: float, gap: float) -> float:
 def default_hold(cadence: Cadence) -> int:
     """Each level is seen twice, so it survives a failed scrape."""
     needed = hold_needed(cadence.collect_seconds, 2 * cadence.scrape_seconds)
-    return max(math.ceil(needed), SHORTEST_DEFAULT_HOLD_S)
+    return min(max(math.ceil(needed), SHORTEST_DEFAULT_HOLD_S), LONGEST_HOLD_S)
 
 
 def settle_time(cadence: Cadence) -> float:

@@ -16,6 +16,8 @@ from migprobe.judge.true_load import TrueLoad
 # On a healthy H100, SM and pipe ratios read up to 9% low. The engine's does not.
 HEALTHY_SHORTFALL = 0.1
 
+RUN_AGAIN = "To probe again, delete the probe and apply it anew."
+
 Check = Callable[["Case"], Finding | None]
 
 

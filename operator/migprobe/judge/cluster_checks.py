@@ -1,7 +1,7 @@
 """Was there a device to run on?"""
 
 from migprobe.api.findings import Finding, Reason
-from migprobe.judge.case import Case, error
+from migprobe.judge.case import RUN_AGAIN, Case, error
 
 
 def resource_is_offered(case: Case) -> Finding | None:
@@ -21,8 +21,8 @@ def resource_is_offered(case: Case) -> Finding | None:
     if offers.behind_gpu:
         message += f" MIG slices ({', '.join(offers.behind_gpu)}) hide behind nvidia.com/gpu."
         fix = (
-            "Set spec.resource to nvidia.com/gpu, with a nodeSelector for those nodes, or set the "
-            "device plugin's MIG strategy to mixed, which names each profile."
+            "To probe one of those slices, set spec.resource to nvidia.com/gpu, with a "
+            "nodeSelector for their nodes. The device plugin's mixed strategy names each profile."
         )
     elif offers.resources:
         fix = "Set spec.resource to one of those, or give a node a MIG layout with this profile."
@@ -37,6 +37,6 @@ def pod_was_placed(case: Case) -> Finding | None:
     return error(
         Reason.NO_FREE_DEVICE,
         f"No {case.evidence.resource} became free for the burner: {case.evidence.unscheduled}",
-        "Run the probe again when one is free. If a taint is in the way, add it to the chart's "
-        "burner.tolerations.",
+        "Wait until one is free, or the node is uncordoned. If a taint is in the way, add it to "
+        f"the chart's burner.tolerations. {RUN_AGAIN}",
     )

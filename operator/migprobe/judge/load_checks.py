@@ -3,13 +3,21 @@
 import re
 
 from migprobe.api.burner import Phase
+from migprobe.api.evidence import PodFailure
 from migprobe.api.findings import Finding, Reason
-from migprobe.judge.case import Case, error
+from migprobe.judge.case import RUN_AGAIN, Case, error
 
 MAX_BUSY_ERROR = 0.1
 MIN_EFFICIENCY = 0.8
 NEIGHBOUR_RATIO = 0.7
 """With a neighbour the device reads more than this at half load, as a share of its full reading."""
+POD_FIXES = {
+    PodFailure.REFUSED: "Lift the quota or policy that is named, or correct the chart's burner "
+    "values, such as burner.runtimeClassName.",
+    PodFailure.CANNOT_START: "Check the chart's image values and pull secrets.",
+    PodFailure.INTERRUPTED: "The Events in the operator's namespace say what happened to the pod.",
+    PodFailure.CRASHED: "Read the burner pod's log in the operator's namespace.",
+}
 
 
 def results_are_exact(case: Case) -> Finding | None:
@@ -28,21 +36,22 @@ def results_are_exact(case: Case) -> Finding | None:
 
 def burner_finished(case: Case) -> Finding | None:
     report, pod_error = case.evidence.burner, case.evidence.pod_error
-    if report and report.error:
-        return error(
-            Reason.BURNER_FAILED,
-            f"The burner could not finish: {report.error}. {pod_error or ''}".rstrip(),
-            "If it found no GPU, check the chart's burner.runtimeClassName, and that the node's "
-            "driver supports the image's CUDA version. Then run the probe again.",
+    if pod_error:
+        message, fix = pod_error.message, POD_FIXES[pod_error.kind]
+    elif report and report.error:
+        message = f"The burner could not finish: {report.error}"
+        fix = (
+            "Look for Xid errors in the node's kernel log."
+            if report.device
+            else "Check the chart's burner.runtimeClassName, and that the node's driver supports "
+            "the image's CUDA version."
         )
-    if pod_error or not (report and report.complete and all(p.checked for p in report.phases)):
-        return error(
-            Reason.BURNER_FAILED,
-            pod_error or "The burner's report lacks its device, a load level or the self-check.",
-            "Check the chart's image values, and the burner pod's events and log in the operator's "
-            "namespace. Then run the probe again.",
-        )
-    return None
+    elif not (report and report.complete and all(phase.checked for phase in report.phases)):
+        message = "The burner's report lacks its device, a load level or the self-check."
+        fix = "Use the burner image of the operator's version."
+    else:
+        return None
+    return error(Reason.BURNER_FAILED, message, f"{fix} {RUN_AGAIN}")
 
 
 def device_is_the_one_requested(case: Case) -> Finding | None:

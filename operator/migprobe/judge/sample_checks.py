@@ -12,7 +12,7 @@ def prometheus_answered(case: Case) -> Finding | None:
         return None
     return error(
         Reason.PROMETHEUS_UNREACHABLE,
-        f"The load ran, but Prometheus gave no answer: {case.telemetry.error}",
+        f"The load ran, but Prometheus gave no usable answer: {case.telemetry.error}",
         "Check the chart's prometheus.url, and that the operator's pod may reach it.",
     )
 

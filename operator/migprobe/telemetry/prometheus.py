@@ -33,19 +33,27 @@ class Prometheus:
     def query(self, promql: str, time: float) -> list[Row]:
         # Thanos would otherwise answer from the stores that are up, and an outage read as no data.
         params = {"time": time, "partial_response": "false"}
+        session = requests.Session()
+        session.hooks["response"].append(_reject_errors)
         try:
-            # The caller asks again until its deadline.
-            with PrometheusConnect(self._url, timeout=TIMEOUT_S, retry=Retry(0)) as client:
+            # No retries here: the caller asks again until its deadline.
+            with PrometheusConnect(
+                self._url, session=session, timeout=TIMEOUT_S, retry=Retry(0)
+            ) as client:
                 return ROWS.validate_python(client.custom_query(promql, params))
         except (PrometheusApiClientException, OSError, ValueError, KeyError, TypeError) as error:
             address = re.sub(r"(?<=://).*@", "", self._url)
             raise Unreachable(f"{address}: {_cause(error)}") from error
 
 
+def _reject_errors(response: requests.Response, **_: object) -> None:
+    """The client's own error shows the body as a Python literal."""
+    if not response.ok:
+        raise requests.HTTPError(f"HTTP {response.status_code}: {response.text[:300]}")
+
+
 def _cause(error: BaseException) -> str:
-    if isinstance(error, PrometheusApiClientException):
-        return str(error)
-    if isinstance(error, requests.ConnectionError | requests.Timeout):
+    if isinstance(error, requests.ConnectionError | requests.Timeout | requests.HTTPError):
         while inner := error.__cause__ or error.__context__:
             error = inner
         return str(error)
