@@ -12,7 +12,7 @@ from kubernetes.aio.client import CoreV1Api
 from migsandbox.agent_settings import AgentSettings
 from migsandbox.exporter import Exporter
 from migsandbox.kubelet import Kubelet, pod_folder
-from migsandbox.loopback import LOOPBACK, free_ports
+from migsandbox.loopback import LOOPBACK
 
 
 async def main(settings: AgentSettings) -> None:
@@ -23,9 +23,9 @@ async def main(settings: AgentSettings) -> None:
         exporters = {n.name: Exporter(n, folder, kubelets[n.name].holders) for n in settings.nodes}
         for exporter in exporters.values():
             tasks.create_task(exporter.refresh_every(settings.collect_seconds))
-        port = await _serve_logs(settings, folder)
+        await _serve_logs(settings, folder)
         for kubelet in kubelets.values():
-            await kubelet.register(port)
+            await kubelet.register(settings.kubelet_port)
         await _serve_metrics(exporters, settings.exporter_port)
         await _serve_pods(api, kubelets, tasks)
 
@@ -60,7 +60,7 @@ async def _serve_metrics(exporters: dict[str, Exporter], port: int) -> None:
     await _listen([web.get("/", index), web.get("/{node}/metrics", metrics)], port)
 
 
-async def _serve_logs(settings: AgentSettings, folder: Path) -> int:
+async def _serve_logs(settings: AgentSettings, folder: Path) -> None:
     async def logs(request: web.Request) -> web.FileResponse:
         namespace, pod = request.match_info["namespace"], request.match_info["pod"]
         return web.FileResponse(pod_folder(folder, namespace, pod) / "log")
@@ -68,9 +68,9 @@ async def _serve_logs(settings: AgentSettings, folder: Path) -> int:
     tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=settings.authority)
     tls.load_cert_chain(settings.certificate, settings.key)
     tls.verify_mode = ssl.CERT_REQUIRED
-    (port,) = free_ports(1)
-    await _listen([web.get("/containerLogs/{namespace}/{pod}/{container}", logs)], port, tls)
-    return port
+    await _listen(
+        [web.get("/containerLogs/{namespace}/{pod}/{container}", logs)], settings.kubelet_port, tls
+    )
 
 
 async def _listen(routes: list[web.RouteDef], port: int, tls: ssl.SSLContext | None = None) -> None:

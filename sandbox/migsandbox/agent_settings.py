@@ -14,4 +14,5 @@ class AgentSettings(BaseModel):
     certificate: Path
     key: Path
     exporter_port: int
+    kubelet_port: int
     collect_seconds: int

@@ -3,7 +3,7 @@
 import ssl
 from pathlib import Path
 
-from migsandbox.loopback import LOOPBACK, free_ports, get
+from migsandbox.loopback import LOOPBACK, get
 from migsandbox.pki import Authority, write_kubeconfig
 from migsandbox.processes import Processes
 
@@ -27,7 +27,7 @@ class ControlPlane:
         self._authority = Authority(processes.folder)
         self.authority = self._authority.certificate
         self.certificate, self.key = self._authority.issue("admin", "CN=admin,O=system:masters")
-        self._etcd_port, self._peer_port, self._port = free_ports(3)
+        self._etcd_port, self._peer_port, self._port = (processes.port() for _ in range(3))
         self.url = f"https://{LOOPBACK}:{self._port}"
         self.kubeconfig = self._kubeconfig("admin", self.certificate, self.key)
         self._tls = ssl.create_default_context(cafile=self.authority)

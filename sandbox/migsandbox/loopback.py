@@ -2,17 +2,21 @@
 
 import socket
 import ssl
-from contextlib import ExitStack
 from http.client import HTTPException
 from urllib.request import HTTPSHandler, ProxyHandler, build_opener
 
 LOOPBACK = "127.0.0.1"
 
 
-def free_ports(count: int) -> list[int]:
-    with ExitStack() as stack:
-        sockets = [stack.enter_context(socket.create_server((LOOPBACK, 0))) for _ in range(count)]
-        return [each.getsockname()[1] for each in sockets]
+def reserve_port() -> socket.socket:
+    """While this socket is open, the kernel gives its port to no one, yet a server can bind it.
+
+    A port that is only found free may be handed out again before its server has started.
+    """
+    reservation = socket.socket()
+    reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    reservation.bind((LOOPBACK, 0))
+    return reservation
 
 
 def get(url: str, tls: ssl.SSLContext | None = None) -> bytes | None:

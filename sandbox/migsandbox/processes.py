@@ -1,6 +1,7 @@
 """A private folder, and a group of processes that cannot outlive their owner."""
 
 import os
+import socket
 import subprocess
 import sys
 import tempfile
@@ -9,6 +10,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from migsandbox.errors import SandboxError
+from migsandbox.loopback import reserve_port
 
 # What Python and CUDA need to find their libraries. Above all, no KUBECONFIG and no proxy.
 INHERITED = ("PATH", "PYTHONPATH", "LD_LIBRARY_PATH", "CUDA_PATH", "CUDA_VISIBLE_DEVICES", "LANG")
@@ -27,12 +29,18 @@ class Processes:
         self.folder = Path(tempfile.mkdtemp(prefix="migprobe-"))
         self.environment = inherited_environment() | {"HOME": str(self.folder)}
         self._running: dict[str, subprocess.Popen[bytes]] = {}
+        self._reservations: list[socket.socket] = []
         self._reaper = subprocess.Popen(
             [sys.executable, "-I", Path(__file__).with_name("reaper.py"), self.folder],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             process_group=0,
         )
+
+    def port(self) -> int:
+        """A loopback port for one of the processes to listen on."""
+        self._reservations.append(reserve_port())
+        return int(self._reservations[-1].getsockname()[1])
 
     def start(self, name: str, *command: object, flags: Mapping[str, object] | None = None) -> None:
         options = (f"--{flag}={value}" for flag, value in (flags or {}).items())
@@ -91,6 +99,8 @@ class Processes:
         self._reaper.communicate()  # its output ends once all is cleared away
         for process in self._running.values():
             process.wait()
+        for reservation in self._reservations:
+            reservation.close()
 
     def _log(self, name: str) -> Path:
         return self.folder / f"{name}.log"

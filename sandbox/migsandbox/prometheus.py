@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from migsandbox.loopback import LOOPBACK, free_ports, get
+from migsandbox.loopback import LOOPBACK, get
 from migsandbox.nodes import Node
 from migsandbox.processes import Processes
 
@@ -12,7 +12,7 @@ from migsandbox.processes import Processes
 class Prometheus:
     def __init__(self, processes: Processes, programs: Path, nodes: Sequence[Node]) -> None:
         self._processes, self._program, self._nodes = processes, programs / "prometheus", nodes
-        self._address = f"{LOOPBACK}:{free_ports(1)[0]}"
+        self._address = f"{LOOPBACK}:{processes.port()}"
         self.url = f"http://{self._address}"
 
     def start(self, exporter_port: int, scrape_seconds: int) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 from migsandbox.agent_settings import AgentSettings
 from migsandbox.bundled import CHART
 from migsandbox.control_plane import ControlPlane
-from migsandbox.loopback import LOOPBACK, free_ports, get
+from migsandbox.loopback import LOOPBACK, get
 from migsandbox.nodes import Node
 from migsandbox.processes import Processes
 from migsandbox.prometheus import Prometheus
@@ -45,7 +45,7 @@ class Sandbox:
         self.kubeconfig = self.control_plane.kubeconfig
 
     def start(self) -> None:
-        plane, (exporter_port,) = self.control_plane, free_ports(1)
+        plane, exporter_port = self.control_plane, self.processes.port()
         self.prometheus.start(exporter_port, self._scrape_seconds)
         plane.start()
         settings = AgentSettings(
@@ -55,6 +55,7 @@ class Sandbox:
             certificate=plane.certificate,
             key=plane.key,
             exporter_port=exporter_port,
+            kubelet_port=self.processes.port(),
             collect_seconds=self._collect_seconds,
         )
         agent = (sys.executable, "-m", "migsandbox.agent", settings.model_dump_json())

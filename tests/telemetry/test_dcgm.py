@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from migprobe.api.burner import Device
 from migprobe.telemetry.dcgm import MAX_SAMPLES, read, to_series
 from migprobe.telemetry.prometheus import Prometheus, Row
-from migsandbox.loopback import free_ports
+from migsandbox.loopback import reserve_port
 from tests.scenes import ENGINE, report
 
 DEVICE = Device.model_validate(report()["device"])
@@ -57,8 +57,9 @@ def error_from(port):
 
 
 def test_a_closed_port_is_named():
-    (port,) = free_ports(1)
-    error = error_from(port)
+    with reserve_port() as closed:
+        port = closed.getsockname()[1]
+        error = error_from(port)
     assert error.startswith(f"http://127.0.0.1:{port}/prefix: ")
     assert "Connection refused" in error
 

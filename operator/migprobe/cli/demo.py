@@ -70,7 +70,9 @@ def demo(
     from migsandbox.programs import find_programs
     from migsandbox.sandbox import running_sandbox
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # SIGINT too, since a shell starts a background job with it ignored.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
     say = _progress()
     try:
         node = _node(None if fault is None else _known_fault(fault), gpu, say)
