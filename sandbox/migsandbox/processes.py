@@ -6,14 +6,15 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import IO
 
 from migsandbox.errors import SandboxError
 from migsandbox.loopback import reserve_port
 
-# What Python and CUDA need to find their libraries. Above all, no KUBECONFIG and no proxy.
-INHERITED = ("PATH", "PYTHONPATH", "LD_LIBRARY_PATH", "CUDA_PATH", "CUDA_VISIBLE_DEVICES", "LANG")
+# What programs and CUDA need to find their libraries. Above all, no KUBECONFIG and no proxy.
+INHERITED = ("PATH", "LD_LIBRARY_PATH", "CUDA_PATH", "CUDA_VISIBLE_DEVICES", "LANG")
 
 
 def inherited_environment() -> dict[str, str]:
@@ -28,7 +29,7 @@ class Processes:
     def __init__(self) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="migprobe-"))
         self.environment = inherited_environment() | {"HOME": str(self.folder)}
-        self._running: dict[str, subprocess.Popen[bytes]] = {}
+        self._running: dict[str, subprocess.Popen[str]] = {}
         self._reservations: list[socket.socket] = []
         self._reaper = subprocess.Popen(
             [sys.executable, "-I", Path(__file__).with_name("reaper.py"), self.folder],
@@ -45,37 +46,16 @@ class Processes:
     def start(self, name: str, *command: object, flags: Mapping[str, object] | None = None) -> None:
         options = (f"--{flag}={value}" for flag, value in (flags or {}).items())
         with self._log(name).open("wb") as log:
-            try:
-                self._running[name] = subprocess.Popen(
-                    [*map(str, command), *options],
-                    stdin=subprocess.DEVNULL,
-                    stdout=log,
-                    stderr=log,
-                    cwd=self.folder,
-                    env=self.environment,
-                    process_group=self._reaper.pid,
-                )
-            except OSError as error:
-                raise SandboxError(f"cannot start {name}: {error}") from error
+            self._running[name] = self._spawn(name, [*command, *options], subprocess.DEVNULL, log)
 
     def run(self, *command: object, stdin: str = "") -> str:
         """Runs a command to its end, and returns its output."""
         name = Path(str(command[0])).name
-        try:
-            done = subprocess.run(
-                list(map(str, command)),
-                input=stdin,
-                capture_output=True,
-                text=True,
-                cwd=self.folder,
-                env=self.environment,
-                process_group=self._reaper.pid,
-            )
-        except OSError as error:
-            raise SandboxError(f"cannot start {name}: {error}") from error
-        if done.returncode:
-            raise SandboxError(f"{name} failed: {done.stderr.strip() or done.stdout.strip()}")
-        return done.stdout
+        process = self._spawn(name, command, subprocess.PIPE, subprocess.PIPE)
+        output, errors = process.communicate(stdin)
+        if process.returncode:
+            raise SandboxError(f"{name} failed: {errors.strip() or output.strip()}")
+        return output
 
     def stop(self, name: str) -> None:
         process = self._running.pop(name)
@@ -101,6 +81,23 @@ class Processes:
             process.wait()
         for reservation in self._reservations:
             reservation.close()
+
+    def _spawn(
+        self, name: str, command: Sequence[object], stdin: int, output: int | IO[bytes]
+    ) -> subprocess.Popen[str]:
+        try:
+            return subprocess.Popen(
+                list(map(str, command)),
+                stdin=stdin,
+                stdout=output,
+                stderr=output,
+                text=True,
+                cwd=self.folder,
+                env=self.environment,
+                process_group=self._reaper.pid,
+            )
+        except OSError as error:
+            raise SandboxError(f"cannot start {name}: {error}") from error
 
     def _log(self, name: str) -> Path:
         return self.folder / f"{name}.log"

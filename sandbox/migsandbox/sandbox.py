@@ -65,7 +65,7 @@ class Sandbox:
         if any(node.fault.prometheus_down for node in self._nodes):
             self.prometheus.stop()
 
-    def install_chart(self, *values: str) -> None:
+    def install_chart(self) -> None:
         """Into a namespace that enforces the restricted Pod Security level."""
         labels = {"pod-security.kubernetes.io/enforce": "restricted"}
         metadata = {"name": NAMESPACE, "labels": labels}
@@ -75,10 +75,12 @@ class Sandbox:
             f"exporter.collectInterval={self._collect_seconds}s",
             f"exporter.scrapeInterval={self._scrape_seconds}s",
             f"burner.startTimeout={START_TIMEOUT}",
-            *values,
         )
         options = (f"--namespace={NAMESPACE}", *(f"--set={setting}" for setting in settings))
         self.helm("upgrade", "--install", "migprobe", CHART, "--wait", "--timeout=2m", *options)
+
+    def operator_log(self) -> str:
+        return self.kubectl("logs", f"--namespace={NAMESPACE}", "deployment/migprobe")
 
     def apply(self, manifest: dict[str, Any]) -> None:
         self.kubectl("apply", "--filename=-", stdin=json.dumps(manifest))

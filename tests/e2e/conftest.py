@@ -27,7 +27,7 @@ class Cluster:
     def until(self, look, seconds=120):
         deadline = time.monotonic() + seconds
         while not (seen := look()):
-            assert time.monotonic() < deadline, self.operator_log()
+            assert time.monotonic() < deadline, self.sandbox.operator_log()
             time.sleep(0.5)
         return seen
 
@@ -46,9 +46,6 @@ class Cluster:
     def names(self, kind, prefix):
         items = self.get(kind, "--namespace=migprobe")["items"]
         return [name for item in items if (name := item["metadata"]["name"]).startswith(prefix)]
-
-    def operator_log(self):
-        return self.kubectl("logs", "--namespace=migprobe", "deployment/migprobe")
 
 
 @pytest.fixture(scope="package")

@@ -86,6 +86,6 @@ def test_the_burners_log_can_be_read(cluster):
 def test_the_operator_met_no_error(cluster):
     for name in NODE_FAULTS:
         cluster.status(name.lower())
-    log = cluster.operator_log()
+    log = cluster.sandbox.operator_log()
     assert "telemetryagrees: Passed" in log
     assert [line for line in log.splitlines() if " INFO " not in line] == []

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 
+TEXT_BYTES = 700
 DURATION_PATTERN = "^([0-9]{1,4}m|[0-9]{1,4}s|[0-9]{1,4}m[0-9]{1,4}s)$"
 
 
@@ -45,4 +46,4 @@ def first_problem(error: ValidationError) -> str:
 
 
 Name = Annotated[str, AfterValidator(lambda text: one_line(text, 100))]
-Text = Annotated[str, AfterValidator(lambda text: one_line(text, 700))]
+Text = Annotated[str, AfterValidator(lambda text: one_line(text, TEXT_BYTES))]

@@ -154,7 +154,7 @@ def _follow(sandbox: "Sandbox", name: str, say: Say) -> Any:
         if (message := probe["status"].get("message")) != said:
             say(said := message)
         time.sleep(POLL_S)
-    log = sandbox.kubectl("logs", "--namespace=migprobe", "deployment/migprobe")
+    log = sandbox.operator_log()
     raise SandboxError(f"no verdict after {GIVE_UP_AFTER_S} s. The operator's log:\n{log[-2000:]}")
 
 

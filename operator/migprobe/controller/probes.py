@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 
-from migprobe.api.model import one_line
+from migprobe.api.model import TEXT_BYTES, one_line
 from migprobe.api.resources import (
     API_VERSION,
     ProbeRun,
@@ -42,7 +42,7 @@ async def _start_run(cluster: Cluster, probe: UtilizationProbe) -> RunStatus:
     try:
         await cluster.create(RUNS, run_for(probe))
     except ApiError as error:
-        cause = one_line(str(error), 700) if error.is_refusal else f"HTTP {error.status}"
+        cause = one_line(str(error), TEXT_BYTES) if error.is_refusal else f"HTTP {error.status}"
         return RunStatus(message=f"Cannot create a ProbeRun, and will try again: {cause}")
     return RunStatus()
 

@@ -11,7 +11,7 @@ from datetime import datetime
 from migprobe.api.burner import BurnerReport, Device
 from migprobe.api.evidence import Evidence, PodError, PodFailure
 from migprobe.api.findings import Layer, Reason
-from migprobe.api.model import one_line
+from migprobe.api.model import TEXT_BYTES, one_line
 from migprobe.api.resources import ProbeRun, RunStatus, Stage
 from migprobe.controller.cluster import NODES, ApiError, Cluster, Json, pods
 from migprobe.controller.names import pod_name
@@ -148,7 +148,7 @@ def follow_pod(
     end_by = place_by + lifetime(run, settings)
     match pod_state(pod):
         case Unscheduled(why) if now < place_by:
-            message = one_line(f"Waiting for a free {run.spec.resource}: {why}", 700)
+            message = one_line(f"Waiting for a free {run.spec.resource}: {why}", TEXT_BYTES)
             return Waiting(Stage.STARTING, message, evidence, place_by)
         case Unscheduled(why):
             return judge(evidence.adding(unscheduled=why))

@@ -59,7 +59,7 @@ def explain(
     """Tries the expected collect interval first, and shorter ones only while the samples object."""
     tried = []
     for interval, window in _cadences(collect):
-        tried.append(_search(load, samples, interval, window, skew))
+        tried.append(_search(load, samples, _timings(samples, interval, window), skew))
         if tried[-1].cost <= 1:
             return tried[-1]
     return next((each for each in tried if each.unexplained <= 1), min(tried, key=by_cost))
@@ -70,7 +70,8 @@ def explain_as_wrong_at_half(
 ) -> list[Explanation]:
     """The rival accounts: the series gives half load some other share of its full reading."""
     bent = (replace(load, half=load.half._replace(busy=half)) for half in WRONG_HALVES)
-    return [_search(each, samples, collect, collect, CLOCK_SKEW_S) for each in bent]
+    timings = _timings(samples, collect, collect)
+    return [_search(each, samples, timings, CLOCK_SKEW_S) for each in bent]
 
 
 def _cadences(expected: float) -> Iterator[tuple[float, float]]:
@@ -81,16 +82,15 @@ def _cadences(expected: float) -> Iterator[tuple[float, float]]:
 
 
 def _search(
-    load: TrueLoad, samples: Sequence[Sample], interval: float, window: float, skew: float
+    load: TrueLoad, samples: Sequence[Sample], timings: Sequence[tuple[Timing, float]], skew: float
 ) -> Explanation:
-    attempts = (
-        _best_lag(load, samples, Timing(interval, window, alignment), skew + leeway)
-        for alignment, leeway in _alignments(samples, interval)
-    )
+    attempts = (_best_lag(load, samples, timing, skew + leeway) for timing, leeway in timings)
     return min(attempts, key=by_cost)
 
 
-def _alignments(samples: Sequence[Sample], interval: float) -> list[tuple[float, float]]:
+def _timings(
+    samples: Sequence[Sample], interval: float, window: float
+) -> list[tuple[Timing, float]]:
     """When new measurements may appear, give or take a leeway.
 
     All times between two scrapes group the samples alike, and the best grouping is one in which
@@ -107,7 +107,7 @@ def _alignments(samples: Sequence[Sample], interval: float) -> list[tuple[float,
     found.sort(key=lambda each: (each[0], -each[2]))
     least_spread = found[0][0]
     return [
-        (alignment, leeway)
+        (Timing(interval, window, alignment), leeway)
         for spread, alignment, leeway in found[:MAX_ALIGNMENTS]
         if spread <= least_spread + NOISE
     ]

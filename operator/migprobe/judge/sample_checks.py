@@ -77,7 +77,7 @@ def samples_suffice(case: Case) -> Finding | None:
 
 def series_move(case: Case) -> Finding | None:
     full, half = case.report.phases
-    for series, _ in case.responses:
+    for series in case.series:
         values = [value for _, value in series.samples]
         if max(values) - min(values) < FLAT * max(*values, FLAT):
             return error(
