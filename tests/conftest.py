@@ -12,15 +12,15 @@ settings.load_profile("seeded")
 
 # Each runs in one process, from its start to its end. The longest come first.
 REAL_TIME = (
-    "tests/e2e_fleet/",
-    "tests/e2e/",
-    "tests/cli/test_demo.py",
-    "tests/sandbox/test_scenarios.py",
-    "tests/chart/test_release.py",
+    "tests/e2e/fleet/",
+    "tests/e2e/runs/",
+    "tests/e2e/test_demo.py",
+    "tests/e2e/test_scenarios.py",
+    "tests/integration/chart/test_release.py",
     "tests/acceptance/",
-    "tests/local/test_check.py",
-    "tests/burner/test_command.py",
-    "tests/monitoring/test_prometheus.py",
+    "tests/integration/local/test_check.py",
+    "tests/integration/burner/test_command.py",
+    "tests/integration/monitoring/test_prometheus.py",
 )
 YIELDING = 10
 

@@ -9,9 +9,9 @@ from statistics import median
 from benchmarks.fleet import jobs
 from benchmarks.fleet.bench import PAUSE_S, PROBES, SLOW_POD_S, Bench, Round, size
 from benchmarks.fleet.nodes import Nodes, Witness, for_all
-from migprobe.controller.cluster import Cluster, connect, pods
-from migprobe.controller.login import load_configuration
 from migprobe.controller.settings import Settings
+from migprobe.kube.cluster import Cluster, connect, pods
+from migprobe.kube.login import load_configuration
 from migsandbox.nodes import Node
 from migsandbox.programs import find_programs
 from migsandbox.sandbox import NAMESPACE, Sandbox, running_sandbox

@@ -14,8 +14,8 @@ import psutil
 from benchmarks.fleet.instant import RESOURCE
 from benchmarks.fleet.nodes import Nodes, Witness
 from migprobe.api.resources import API_VERSION, RUN_NOW, ProbeRun, UtilizationProbe
-from migprobe.controller.cluster import Cluster, Json, collection, pods
-from migprobe.fleet.names import PROBE_LABEL
+from migprobe.kube.cluster import Cluster, Json, collection, pods
+from migprobe.planner.names import PROBE_LABEL
 from migsandbox.sandbox import NAMESPACE, Sandbox
 
 PROBES, RUNS = collection(UtilizationProbe), collection(ProbeRun)

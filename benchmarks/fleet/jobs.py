@@ -9,9 +9,9 @@ from benchmarks.fleet.instant import RESOURCE
 from benchmarks.fleet.nodes import for_all
 from migprobe.api.resources import ProbeRun
 from migprobe.controller.burns import Burn
-from migprobe.controller.cluster import Cluster, Json, pods
 from migprobe.controller.pod_spec import burner_pod, usual_hold
 from migprobe.controller.settings import Settings
+from migprobe.kube.cluster import Cluster, Json, pods
 
 NAMESPACE = "jobs"
 JOBS = f"/apis/batch/v1/namespaces/{NAMESPACE}/jobs"

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from benchmarks.fleet import instant, remote_write
-from migprobe.controller.cluster import NODES, Cluster, Json, pods
+from migprobe.kube.cluster import NODES, Cluster, Json, pods
 
 T = TypeVar("T")
 TAINT = {"key": "nvidia.com/gpu", "effect": "NoSchedule"}

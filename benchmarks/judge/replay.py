@@ -19,10 +19,10 @@ from benchmarks.judge.play import CHART_DEFAULTS, CREATED_S, REPORTED_S
 from benchmarks.judge.stack import MATCHER, NODE, POD, SELECTOR, matches
 from migprobe.api.evidence import Evidence
 from migprobe.api.findings import Verdict
-from migprobe.controller.measuring import Measurer
 from migprobe.judge import Judgement
-from migprobe.telemetry import intervals
-from migprobe.telemetry.answers import Row
+from migprobe.measure import intervals
+from migprobe.measure.loop import Measurer
+from migprobe.prometheus.answers import Row
 
 RECORDINGS = Path(__file__).parents[2] / "tests/fixtures/dcgm"
 METRICS = {

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from migprobe.api.resources import API_VERSION
-from migprobe.controller.cluster import NODES, pod_events, pods
 from migprobe.controller.inventory import OUR_PODS
+from migprobe.kube.cluster import NODES, pod_events, pods
 from migsandbox.errors import SandboxError
 from migsandbox.nodes import Node, tenant
 from migsandbox.sandbox import NAMESPACE, Sandbox

@@ -14,7 +14,7 @@ from benchmarks.soak.ledger import STUCK_S, Ledger, Memory
 from benchmarks.soak.restarts import Part, Restart
 from migprobe.api.findings import Layer
 from migprobe.api.resources import API_VERSION, ProbeRun, UtilizationProbe
-from migprobe.controller.cluster import ApiError, Cluster, collection, pods
+from migprobe.kube.cluster import ApiError, Cluster, collection, pods
 from migsandbox.sandbox import NAMESPACE, Sandbox
 
 T = TypeVar("T")

@@ -1,6 +1,6 @@
 import pytest
 
-from migprobe.fleet.nodes import Node
+from migprobe.planner.nodes import Node
 from tests.acceptance.plan import free_slices, wishes
 from tests.acceptance.trial import Target
 

@@ -12,10 +12,10 @@ from typer.testing import CliRunner
 
 from migprobe.api.resources import API_VERSION, GROUP, ProbeRun, UtilizationProbe
 from migprobe.cli import app
-from migprobe.controller.cluster import NODES, collection, connect
-from migprobe.controller.login import users_configuration
-from migprobe.fleet.names import MANAGED_BY, PROBE_LABEL
-from migprobe.fleet.nodes import Node
+from migprobe.kube.cluster import NODES, collection, connect
+from migprobe.kube.login import users_configuration
+from migprobe.planner.names import MANAGED_BY, PROBE_LABEL
+from migprobe.planner.nodes import Node
 from tests.acceptance.plan import free_slices, wishes
 
 PROBES, RUNS, PODS = collection(UtilizationProbe), collection(ProbeRun), "/api/v1/pods"

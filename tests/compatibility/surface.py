@@ -29,11 +29,11 @@ from migprobe.client.doctor import Check
 from migprobe.client.overview import Overview
 from migprobe.controller.metrics import Metrics
 from migprobe.explain.diagnosis import Diagnosis
-from migprobe.explain.live.rules import groups
 from migprobe.explain.reasons import Passive
 from migprobe.report.facts import Report
+from migprobe.rules.recording import groups
 from tests.compatibility.schemas import compact, of_input, of_output, resolved, schema_of
-from tests.monitoring import snapshots
+from tests.support import snapshots
 
 ROOT = Path(__file__).parents[2]
 CHART = ROOT / "charts" / "migprobe"

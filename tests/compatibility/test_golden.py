@@ -11,15 +11,15 @@ from migprobe.api.findings import ACCEPTABLE
 from migprobe.api.resources import RUN_NOW, UtilizationProbe
 from migprobe.api.spec import Attempt, Work
 from migprobe.api.status import Status
-from migprobe.fleet.dra import template_name
-from migprobe.fleet.names import pod_name
-from migprobe.fleet.nodes import Node
-from migprobe.fleet.orders import Order
-from migprobe.fleet.rounds import calendar_of
-from migprobe.fleet.schedule import schedule_of
-from migprobe.fleet.targets import Place
 from migprobe.judge import judge
-from tests.controller.builders import resource
+from migprobe.planner.dra import template_name
+from migprobe.planner.names import pod_name
+from migprobe.planner.nodes import Node
+from migprobe.planner.orders import Order
+from migprobe.planner.rounds import calendar_of
+from migprobe.planner.schedule import schedule_of
+from migprobe.planner.targets import Place
+from tests.support.builders import resource
 
 UID = "0b9d6c1e-5f0a-4c57-9a41-7d2f3e8b6a10"
 SLICE = "nvidia.com/mig-4g.40gb"

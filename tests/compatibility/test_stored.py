@@ -10,8 +10,8 @@ from migprobe.api import saved
 from migprobe.api.crds import crd_files
 from migprobe.api.resources import ProbeRun, UtilizationProbe
 from migprobe.cli import app
-from migprobe.fleet.names import pod_name
-from migprobe.fleet.rounds import calendar_of
+from migprobe.planner.names import pod_name
+from migprobe.planner.rounds import calendar_of
 from migsandbox.control_plane import ControlPlane
 from migsandbox.processes import Processes
 from tests.compatibility.surface import ROOT, STORED, stored_files

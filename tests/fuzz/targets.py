@@ -18,16 +18,17 @@ from migprobe.cli.explain import explain
 from migprobe.cli.judge import judge as judge_command
 from migprobe.cli.output import Output, show
 from migprobe.cli.report import Format, report
-from migprobe.controller.measuring import Measurer
 from migprobe.controller.pod_state import pod_state
-from migprobe.fleet.records import Record
 from migprobe.judge import judge
-from migprobe.telemetry.answers import Rejected
-from migprobe.telemetry.dashboards import expand
-from tests.controller.builders import resource
-from tests.explain.pastes import PASTES
+from migprobe.measure.dashboards import expand
+from migprobe.measure.loop import Measurer
+from migprobe.planner.records import Record
+from migprobe.prometheus.answers import Rejected
 from tests.fuzz.mutation import JsonMutator, TextMutator, places
-from tests.report import cases, fleets
+from tests.support import report_cases as cases
+from tests.support import report_fleets as fleets
+from tests.support.builders import resource
+from tests.support.pastes import PASTES
 
 # C0 but for tab and newline, DEL, C1, and what reverses the direction of text.
 CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")

@@ -7,14 +7,15 @@ from itertools import islice
 
 import pytest
 
-from migprobe.telemetry.answers import Rejected
-from migprobe.telemetry.dashboards import expand
-from tests.explain.pastes import UTIL, line
+from migprobe.measure.dashboards import expand
+from migprobe.prometheus.answers import Rejected
 from tests.fuzz import targets
 from tests.fuzz.hangs import no_hang
 from tests.fuzz.mutation import places
-from tests.report import cases, fleets
-from tests.scenes import phase, report
+from tests.support import report_cases as cases
+from tests.support import report_fleets as fleets
+from tests.support.pastes import UTIL, line
+from tests.support.scenes import phase, report
 
 RUN = cases.with_query(cases.healthy(), lines=[{"full": 0.3, "half": 0.1}])
 LONG = 90_000

@@ -10,7 +10,7 @@ import pytest
 from migburn.driver import Driver
 from migburn.driver_files import DriverFiles
 from migburn.gpu import open_gpu
-from tests.burner.stand_ins import FUNCTIONS
+from tests.support.burner_stand_ins import FUNCTIONS
 
 RANDOM_SETS = [random.Random(seed).sample(FUNCTIONS, 8) for seed in range(10)]
 

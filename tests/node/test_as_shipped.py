@@ -7,7 +7,7 @@ import pytest
 from benchmarks.node.play import REAL_NODE, install, on_the_real_node
 from benchmarks.node.scenarios import SCENARIOS
 from migsandbox.real.sandbox import running_real_node
-from tests.e2e.conftest import Cluster
+from tests.e2e.runs.conftest import Cluster
 
 NAMESPACE, SLICE = "--namespace=migprobe", "nvidia.com/mig-4g.40gb"
 PROBES = f"probes.first.resource={SLICE}", "probes.first.suspend=true"

@@ -11,7 +11,7 @@ from migprobe.cli.explain import conclude
 from migprobe.cli.output import Output
 
 if TYPE_CHECKING:
-    from migprobe.explain.live.grafana import Target
+    from migprobe.audit.grafana import Target
 
 SHORTEST_S, QUIET_S = 240, 2
 HINTS = {"basicAuth": "--username-file", "bearerToken": "--token-file"}
@@ -59,10 +59,10 @@ def audit(
     from pydantic import ValidationError
 
     from migprobe.api.model import first_problem, seconds
-    from migprobe.explain.live import audit as audits
-    from migprobe.explain.live.fleet import Fleet
-    from migprobe.telemetry.access import read_credentials
-    from migprobe.telemetry.prometheus import Prometheus, PrometheusSettings, Rejected, Unreachable
+    from migprobe.audit import audit as audits
+    from migprobe.audit.fleet import Fleet
+    from migprobe.prometheus.access import read_credentials
+    from migprobe.prometheus.client import Prometheus, PrometheusSettings, Rejected, Unreachable
 
     namespace, _, name = (pod or "").partition("/")
     if pod is not None and (dashboard or not (namespace and name)):
@@ -123,7 +123,7 @@ def _mapping(option: str, pairs: list[str] | None) -> dict[str, str]:
 
 def _targets(file: Path) -> "list[Target]":
     from migprobe.api.model import one_line
-    from migprobe.explain.live.grafana import MAX_BYTES, targets_in
+    from migprobe.audit.grafana import MAX_BYTES, targets_in
     from migprobe.explain.readers import Unreadable
 
     name = one_line(str(file), 200)

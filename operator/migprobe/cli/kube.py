@@ -9,7 +9,7 @@ import typer
 from migprobe.cli.exit_codes import give_up
 
 if TYPE_CHECKING:
-    from migprobe.controller.cluster import Cluster
+    from migprobe.kube.cluster import Cluster
 
 T = TypeVar("T")
 Kubeconfig = Annotated[
@@ -33,8 +33,8 @@ def in_cluster(
 
     from migprobe.api.model import TEXT_BYTES, first_problem, one_line
     from migprobe.client.following import NoVerdict
-    from migprobe.controller.cluster import ApiError, connect
-    from migprobe.controller.login import NoCredentials, users_configuration
+    from migprobe.kube.cluster import ApiError, connect
+    from migprobe.kube.login import NoCredentials, users_configuration
 
     async def connected() -> T:
         async with connect(await users_configuration(kubeconfig, context)) as cluster:

@@ -17,9 +17,9 @@ def operator() -> None:
     from pydantic import ValidationError
 
     from migprobe.api.model import first_problem
-    from migprobe.controller.lease import Deposed
     from migprobe.controller.main import serve
     from migprobe.controller.settings import SETTINGS_VARIABLE, Settings
+    from migprobe.kube.lease import Deposed
 
     for name in (SETTINGS_VARIABLE, POD_NAME, POD_IP):
         if not os.environ.get(name):

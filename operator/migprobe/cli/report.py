@@ -14,7 +14,7 @@ from migprobe.cli.exit_codes import BY_VERDICT, give_up
 from migprobe.cli.kube import Context, Kubeconfig, in_cluster, probe_name
 
 if TYPE_CHECKING:
-    from migprobe.controller.cluster import Cluster
+    from migprobe.kube.cluster import Cluster
 
 LIKE_A_FILE = r"\.(json|ya?ml|txt)$|^[./~]"
 
@@ -74,8 +74,8 @@ def report(
 async def _fetch(cluster: "Cluster", name: str) -> list[dict[str, Any]]:
     from migprobe.api.resources import ProbeRun, UtilizationProbe
     from migprobe.client.following import NoVerdict
-    from migprobe.controller.cluster import collection
-    from migprobe.fleet.names import PROBE_LABEL, probe_label
+    from migprobe.kube.cluster import collection
+    from migprobe.planner.names import PROBE_LABEL, probe_label
 
     runs = collection(ProbeRun)
     if probe := await cluster.get(collection(UtilizationProbe), name):

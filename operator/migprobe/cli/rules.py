@@ -33,7 +33,7 @@ def rules(
 
     import yaml
 
-    from migprobe.explain.live.rules import as_resource, groups
+    from migprobe.rules.recording import as_resource, groups
 
     document = groups(REPORTED_ON if correct_mixed else None)
     document = as_resource(document) if prometheus_rule else document

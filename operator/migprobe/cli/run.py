@@ -12,7 +12,7 @@ from migprobe.cli.kube import Context, Kubeconfig, Timeout, in_cluster, probe_na
 from migprobe.cli.output import Output, progress, show
 
 if TYPE_CHECKING:
-    from migprobe.controller.cluster import Cluster
+    from migprobe.kube.cluster import Cluster
 
 Repeated = list[str] | None
 
@@ -104,7 +104,7 @@ def run(
 async def _create_and_follow(cluster: "Cluster", body: dict[str, Any], limit: int) -> Any:
     from migprobe.api.resources import UtilizationProbe
     from migprobe.client.following import NoVerdict, follow
-    from migprobe.controller.cluster import collection
+    from migprobe.kube.cluster import collection
 
     name, say = body["metadata"]["name"], progress()
     if not await cluster.create(collection(UtilizationProbe), body):

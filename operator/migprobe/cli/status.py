@@ -10,7 +10,7 @@ from migprobe.cli.kube import Context, Kubeconfig, in_cluster
 from migprobe.cli.output import Output, show_as
 
 if TYPE_CHECKING:
-    from migprobe.controller.cluster import Cluster
+    from migprobe.kube.cluster import Cluster
 
 
 def status(
@@ -27,7 +27,7 @@ def status(
     from migprobe.api.resources import UtilizationProbe
     from migprobe.client.overview import overview
     from migprobe.client.views import overview_view
-    from migprobe.controller.cluster import collection
+    from migprobe.kube.cluster import collection
 
     async def probes(cluster: "Cluster") -> list[UtilizationProbe]:
         bodies = cluster.each(collection(UtilizationProbe))

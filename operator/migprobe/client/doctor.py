@@ -10,10 +10,10 @@ from migprobe.api.findings import Verdict
 from migprobe.api.model import Model, Text, unix
 from migprobe.api.resources import UtilizationProbe
 from migprobe.api.survey import ANNOTATION, LEASE, Survey
-from migprobe.controller.cluster import NODES, ApiError, Cluster, Json, collection, leases
 from migprobe.controller.settings import SETTINGS_VARIABLE
-from migprobe.fleet import dra
-from migprobe.fleet.nodes import Node
+from migprobe.kube.cluster import NODES, ApiError, Cluster, Json, collection, leases
+from migprobe.planner import dra
+from migprobe.planner.nodes import Node
 
 OPERATOR = "app.kubernetes.io/name=migprobe"
 LEASE_AGE_S, START_UP_S = 120, 45

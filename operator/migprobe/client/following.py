@@ -7,7 +7,7 @@ from migprobe.api.findings import Verdict
 from migprobe.api.model import TEXT_BYTES, one_line
 from migprobe.api.resources import RUN_NOW, UtilizationProbe
 from migprobe.api.status import Trigger
-from migprobe.controller.cluster import ApiError, Cluster, Json, collection
+from migprobe.kube.cluster import ApiError, Cluster, Json, collection
 
 POLL_S = 1
 

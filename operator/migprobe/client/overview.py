@@ -8,8 +8,8 @@ from migprobe.api.findings import Reason, Verdict
 from migprobe.api.model import Model, Text
 from migprobe.api.resources import UtilizationProbe
 from migprobe.api.status import CauseCount, Covered, ProbeStatus
-from migprobe.fleet.rounds import ROUNDS_UNTIL_STALE
-from migprobe.fleet.tally import WORST_FIRST
+from migprobe.planner.rounds import ROUNDS_UNTIL_STALE
+from migprobe.planner.tally import WORST_FIRST
 
 LATE_S, LONGEST_ROUND_MARGIN_S = 600, 6 * 3600
 

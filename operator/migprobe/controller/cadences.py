@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 from migprobe.api.evidence import Cadence
 from migprobe.api.spec import RunSpec
-from migprobe.fleet.nodes import Node
-from migprobe.telemetry import intervals
-from migprobe.telemetry.store import Store
+from migprobe.measure import intervals
+from migprobe.planner.nodes import Node
+from migprobe.prometheus.store import Store
 
 SHARED_FOR_S = 300
 

@@ -8,8 +8,8 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from migprobe.controller.cluster import ApiError, Cluster
-from migprobe.fleet import dra
+from migprobe.kube.cluster import ApiError, Cluster
+from migprobe.planner import dra
 
 RETRY_S, REMEMBERED = 2, 1000
 PATIENCE_S = 3

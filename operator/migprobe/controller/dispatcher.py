@@ -12,15 +12,15 @@ from dataclasses import dataclass, field
 from migprobe.api.choices import Coverage
 from migprobe.api.model import TEXT_BYTES, one_line
 from migprobe.api.resources import UtilizationProbe
-from migprobe.controller.cluster import ApiError, Cluster
 from migprobe.controller.inventory import Inventory, Run
 from migprobe.controller.pod_state import is_overdue
 from migprobe.controller.settings import Settings
-from migprobe.fleet.budget import Slots
-from migprobe.fleet.offers import candidates
-from migprobe.fleet.orders import Order
-from migprobe.fleet.records import group_of
-from migprobe.fleet.targets import Place
+from migprobe.kube.cluster import ApiError, Cluster
+from migprobe.planner.budget import Slots
+from migprobe.planner.offers import candidates
+from migprobe.planner.orders import Order
+from migprobe.planner.records import group_of
+from migprobe.planner.targets import Place
 
 LOOK_AGAIN_S = 5
 Item = tuple[float, int, UtilizationProbe, Order]

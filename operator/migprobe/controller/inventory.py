@@ -8,15 +8,15 @@ from typing import Any
 
 from migprobe.api.resources import ProbeRun, UtilizationProbe
 from migprobe.controller.burns import Burns
-from migprobe.controller.cache import Body, Cache
-from migprobe.controller.cluster import NODES, Json, collection, pods
 from migprobe.controller.pod_state import burn_of, essentials, has_ended, has_stopped
 from migprobe.controller.rollback import read_probe, read_run
 from migprobe.controller.settings import Settings
-from migprobe.fleet import dra
-from migprobe.fleet.names import MANAGED_BY, pod_name
-from migprobe.fleet.nodes import Node
-from migprobe.fleet.records import Record
+from migprobe.kube.cache import Body, Cache
+from migprobe.kube.cluster import NODES, Json, collection, pods
+from migprobe.planner import dra
+from migprobe.planner.names import MANAGED_BY, pod_name
+from migprobe.planner.nodes import Node
+from migprobe.planner.records import Record
 
 OUR_PODS = ",".join(f"{label}={value}" for label, value in MANAGED_BY.items())
 

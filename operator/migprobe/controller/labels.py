@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 from migprobe.api.findings import Verdict
 from migprobe.api.resources import GROUP
-from migprobe.controller.cluster import Cluster
 from migprobe.controller.inventory import Inventory
-from migprobe.fleet.labels import label_of
-from migprobe.fleet.tally import NodeVerdicts
+from migprobe.kube.cluster import Cluster
+from migprobe.planner.labels import label_of
+from migprobe.planner.tally import NodeVerdicts
 
 LABEL = f"{GROUP}/verdict"
 PATCHED_AT_ONCE = 100

@@ -9,16 +9,16 @@ from dataclasses import replace
 from typing import Any
 
 from migprobe.api.survey import ANNOTATION
-from migprobe.controller.cluster import connect
-from migprobe.controller.lease import Lease
-from migprobe.controller.login import load_configuration
 from migprobe.controller.memory import keep_releasing
 from migprobe.controller.server import serving
 from migprobe.controller.settings import Settings
 from migprobe.controller.watching import watch
 from migprobe.controller.wiring import Operator
-from migprobe.telemetry.prometheus import Prometheus
-from migprobe.telemetry.survey import survey
+from migprobe.kube.cluster import connect
+from migprobe.kube.lease import Lease
+from migprobe.kube.login import load_configuration
+from migprobe.measure.survey import survey
+from migprobe.prometheus.client import Prometheus
 
 MOST_QUERIES_AT_ONCE = 16
 SURVEY_EVERY_S, SURVEY_AGAIN_S = 120, 20

@@ -7,10 +7,10 @@ from migprobe.api.findings import UNHEALTHY, Layer, Reason, Verdict
 from migprobe.api.resources import ProbeRun
 from migprobe.api.status import Stage
 from migprobe.controller.steps import Step, Waiting, holds_a_device
-from migprobe.fleet.conditions import stage_of
-from migprobe.fleet.nodes import Node
-from migprobe.fleet.offers import Nodes, reason_to_leave, upheaval
 from migprobe.judge import Judgement, judge
+from migprobe.planner.conditions import stage_of
+from migprobe.planner.nodes import Node
+from migprobe.planner.offers import Nodes, reason_to_leave, upheaval
 
 # A restart of the kubelet or the device plugin takes the devices away for a status update or two.
 RESTART_PATIENCE_S = 25

@@ -7,13 +7,13 @@ from migprobe.api.evidence import Cadence
 from migprobe.api.model import seconds
 from migprobe.api.resources import GROUP, ProbeRun
 from migprobe.controller.burns import Burn
-from migprobe.controller.cluster import Json
 from migprobe.controller.settings import Settings
-from migprobe.fleet.dra import template_name
-from migprobe.fleet.names import MANAGED_BY, owned_by, pod_name
-from migprobe.fleet.nodes import CHANGING, MIG_STATE, Node
-from migprobe.fleet.offers import Nodes, candidates, matching
 from migprobe.judge.cadence import default_hold
+from migprobe.kube.cluster import Json
+from migprobe.planner.dra import template_name
+from migprobe.planner.names import MANAGED_BY, owned_by, pod_name
+from migprobe.planner.nodes import CHANGING, MIG_STATE, Node
+from migprobe.planner.offers import Nodes, candidates, matching
 
 REPORT_PATH = "/dev/termination-log"
 CADENCE, SENT_AT = f"{GROUP}/cadence", f"{GROUP}/sent-at"

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from migprobe.api.evidence import PodError, PodFailure
 from migprobe.api.model import unix
-from migprobe.controller.cluster import Json
 from migprobe.controller.pod_spec import PULL
+from migprobe.kube.cluster import Json
 
 # The kubelet would retry these for ever, and keep the device from tenants meanwhile.
 CANNOT_START = {

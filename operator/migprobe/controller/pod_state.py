@@ -10,9 +10,9 @@ from migprobe.api.burner import BurnerReport
 from migprobe.api.evidence import Clocks, PodError, PodFailure
 from migprobe.api.model import first_problem, one_line, unix
 from migprobe.controller.burns import Burn
-from migprobe.controller.cluster import Json
 from migprobe.controller.pod_spec import BURNER, PULL, SENT_AT
 from migprobe.controller.pod_start import cannot_start
+from migprobe.kube.cluster import Json
 
 DELETED = PodError(
     kind=PodFailure.INTERRUPTED, message="The burner pod was deleted before it finished."

@@ -8,20 +8,20 @@ from migprobe.api.evidence import Evidence
 from migprobe.api.model import TEXT_BYTES, one_line, seconds
 from migprobe.api.resources import UtilizationProbe
 from migprobe.api.status import ProbeStatus, RunStatus, Situation, Stage
-from migprobe.controller.cluster import ApiError, Cluster
 from migprobe.controller.dispatcher import Dispatcher
 from migprobe.controller.inventory import Inventory
 from migprobe.controller.rollback import read_run
 from migprobe.controller.settings import Settings
 from migprobe.controller.status import write_status
-from migprobe.fleet.conditions import stage_of
-from migprobe.fleet.offers import offers_of
-from migprobe.fleet.plan import Plan, plan
-from migprobe.fleet.records import Record
-from migprobe.fleet.schedule import Unworkable
-from migprobe.fleet.summary import Summary
-from migprobe.fleet.tally import NodeVerdicts, tally
 from migprobe.judge import judge
+from migprobe.kube.cluster import ApiError, Cluster
+from migprobe.planner.conditions import stage_of
+from migprobe.planner.offers import offers_of
+from migprobe.planner.plan import Plan, plan
+from migprobe.planner.records import Record
+from migprobe.planner.schedule import Unworkable
+from migprobe.planner.summary import Summary
+from migprobe.planner.tally import NodeVerdicts, tally
 
 LOOK_AGAIN_S = 60
 PROGRESS_EVERY_S = 10

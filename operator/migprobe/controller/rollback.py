@@ -11,8 +11,8 @@ from migprobe.api.findings import Reason
 from migprobe.api.model import TEXT_BYTES, first_problem, one_line
 from migprobe.api.resources import ProbeRun, UtilizationProbe
 from migprobe.api.status import RunStatus
-from migprobe.controller.cache import Body
 from migprobe.judge.case import RUN_AGAIN, error
+from migprobe.kube.cache import Body
 
 NOT_IN_THE_RUNS = ("round", "lastHandledRunNow", "nextRoundAt")
 

@@ -17,21 +17,21 @@ from migprobe.controller import node_steps, steps
 from migprobe.controller.burns import Burn
 from migprobe.controller.cadences import Cadences
 from migprobe.controller.claims import Claims
-from migprobe.controller.cluster import ApiError, Cluster, Json, pod_events
 from migprobe.controller.dispatcher import Dispatcher
 from migprobe.controller.inventory import Inventory, Run
-from migprobe.controller.measuring import Measurer
 from migprobe.controller.pod_spec import burner_pod, usual_hold
 from migprobe.controller.pod_state import PREEMPTED, has_ended
 from migprobe.controller.settings import Settings
 from migprobe.controller.status import write_status
 from migprobe.controller.steps import Step, Waiting
-from migprobe.fleet import dra
-from migprobe.fleet.nodes import Node
-from migprobe.fleet.offers import candidates
-from migprobe.fleet.schedule import Unworkable
-from migprobe.fleet.selectors import check_selector
 from migprobe.judge import Judgement, judge
+from migprobe.kube.cluster import ApiError, Cluster, Json, pod_events
+from migprobe.measure.loop import Measurer
+from migprobe.planner import dra
+from migprobe.planner.nodes import Node
+from migprobe.planner.offers import candidates
+from migprobe.planner.schedule import Unworkable
+from migprobe.planner.selectors import check_selector
 
 QUIET_START_S = 10
 """A fleet's run that gets under way within this time writes no status before it does."""

@@ -6,10 +6,10 @@ from pydantic import ConfigDict
 
 from migprobe.api.evidence import Cadence
 from migprobe.api.model import Model
-from migprobe.fleet.budget import Budget
-from migprobe.fleet.plan import Policy
 from migprobe.judge.cadence import settle_time
-from migprobe.telemetry.access import PrometheusSettings, Seconds
+from migprobe.planner.budget import Budget
+from migprobe.planner.plan import Policy
+from migprobe.prometheus.access import PrometheusSettings, Seconds
 
 SETTINGS_VARIABLE = "MIGPROBE_SETTINGS"
 

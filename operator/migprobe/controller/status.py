@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 from migprobe.api.model import one_line
 from migprobe.api.resources import GROUP, ProbeRun, UtilizationProbe
 from migprobe.api.status import Obstacle, ProbeStatus, Situation, Status
-from migprobe.controller.cluster import EVENTS, ApiError, Cluster, Json
-from migprobe.fleet.conditions import with_conditions
-from migprobe.fleet.names import digest
-from migprobe.fleet.records import ALARMING
-from migprobe.fleet.rounds import moment
+from migprobe.kube.cluster import EVENTS, ApiError, Cluster, Json
+from migprobe.planner.conditions import with_conditions
+from migprobe.planner.names import digest
+from migprobe.planner.records import ALARMING
+from migprobe.planner.rounds import moment
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,6 @@ from migprobe.api.evidence import PAUSED, Evidence, PodError, PodFailure
 from migprobe.api.model import TEXT_BYTES, one_line, unix
 from migprobe.api.resources import ProbeRun
 from migprobe.api.status import Stage
-from migprobe.controller.cluster import ApiError, Json
 from migprobe.controller.pod_spec import cadence_of
 from migprobe.controller.pod_start import start_failure, start_timeout
 from migprobe.controller.pod_state import (
@@ -22,9 +21,16 @@ from migprobe.controller.pod_state import (
     pod_state,
 )
 from migprobe.controller.settings import Settings
-from migprobe.fleet.names import pod_name
-from migprobe.fleet.offers import Nodes, maintenance_of, matching, offers_of, with_unhealthy_devices
 from migprobe.judge import Judgement, judge
+from migprobe.kube.cluster import ApiError, Json
+from migprobe.planner.names import pod_name
+from migprobe.planner.offers import (
+    Nodes,
+    maintenance_of,
+    matching,
+    offers_of,
+    with_unhealthy_devices,
+)
 
 RETRY_CREATE_S = 3
 # An API server that has just started refuses everything, until it has read its roles.

@@ -5,10 +5,10 @@ from typing import Any, cast
 import kopf
 from kubernetes.aio.client import Configuration
 
-from migprobe.controller.cache import Cache
-from migprobe.controller.cluster import PAGE_SIZE, TIMEOUT_S
 from migprobe.controller.inventory import Inventory
-from migprobe.controller.login import connection_info
+from migprobe.kube.cache import Cache
+from migprobe.kube.cluster import PAGE_SIZE, TIMEOUT_S
+from migprobe.kube.login import connection_info
 
 
 class _NoStorage(kopf.DiffBaseStorage):

@@ -6,19 +6,19 @@ from collections.abc import Awaitable, Callable
 
 from migprobe.controller.cadences import Cadences
 from migprobe.controller.claims import Claims
-from migprobe.controller.cluster import ApiError, Cluster
 from migprobe.controller.dispatcher import Dispatcher
 from migprobe.controller.inventory import Inventory, Listeners, Run
 from migprobe.controller.labels import Labeller
-from migprobe.controller.measuring import Measurer
 from migprobe.controller.metrics import Snapshot
 from migprobe.controller.pod_state import is_abandoned
 from migprobe.controller.probes import ProbeReconciler
-from migprobe.controller.queue import WorkQueue
 from migprobe.controller.runs import RunReconciler
 from migprobe.controller.settings import Settings
-from migprobe.fleet.tally import NodeVerdicts
-from migprobe.telemetry.prometheus import Prometheus
+from migprobe.kube.cluster import ApiError, Cluster
+from migprobe.kube.queue import WorkQueue
+from migprobe.measure.loop import Measurer
+from migprobe.planner.tally import NodeVerdicts
+from migprobe.prometheus.client import Prometheus
 
 FIRST_RESYNC_S, RESYNC_S, RETRY_S = 15, 120, 2
 STUCK_S = 300

@@ -5,10 +5,10 @@ from typing import Any
 
 from migprobe.api.findings import Severity
 from migprobe.api.model import Model, one_line
+from migprobe.dcgm.fields import Role
 from migprobe.explain.checks import findings_in
 from migprobe.explain.checks.profiling import ceilings
 from migprobe.explain.checks.usage import activity
-from migprobe.explain.fields import Role
 from migprobe.explain.observations import Clue, Mark, Observations
 from migprobe.explain.readers import Source
 from migprobe.explain.reasons import ERROR, NOTE, Finding, Passive

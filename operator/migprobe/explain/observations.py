@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from enum import Enum, IntEnum, auto
 from typing import NamedTuple
 
-from migprobe.explain.fields import BLANKS, GPU_UTIL, Role, field_of, slowdowns_in
+from migprobe.dcgm.dialects import GPU_UTIL_RATIO, known_scale
+from migprobe.dcgm.fields import BLANKS, GPU_UTIL, Role, field_of, slowdowns_in
 from migprobe.explain.identity import Identity
-from migprobe.telemetry.dialects import GPU_UTIL_RATIO, known_scale
 
 
 class Clue(Enum):

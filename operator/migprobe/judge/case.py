@@ -9,8 +9,8 @@ from migprobe.api.burner import BurnerReport, Device
 from migprobe.api.evidence import Cadence, Evidence, Holder, Series, Signal, Telemetry
 from migprobe.api.findings import Finding, Reason, Severity
 from migprobe.judge.cadence import CLOCK_SKEW_S
-from migprobe.judge.series_fit import SeriesFit
-from migprobe.judge.true_load import TrueLoad
+from migprobe.judge.fit.series import SeriesFit
+from migprobe.judge.fit.true_load import TrueLoad
 
 # On a healthy H100, SM and pipe ratios read up to 9% low. The engine's does not.
 HEALTHY_SHORTFALL = 0.1

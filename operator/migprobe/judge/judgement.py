@@ -8,26 +8,24 @@ from migprobe.api.evidence import Evidence, Fit, Level, Source
 from migprobe.api.findings import ACCEPTABLE, WORDS_BYTES, Finding, Layer, Reason, Severity, Verdict
 from migprobe.api.model import one_line
 from migprobe.api.status import RunStatus
-from migprobe.judge import (
-    burner_checks,
-    clock_checks,
-    cluster_checks,
-    device_checks,
-    gain_checks,
-    health_checks,
-    label_checks,
-    load_checks,
-    local_wording,
-    presence_checks,
-    query_checks,
-    rest_checks,
-    sample_checks,
-    timing_checks,
-    window_checks,
-)
+from migprobe.judge import local_wording
 from migprobe.judge.case import Case, Check, SeriesCheck
-from migprobe.judge.explanation import read_at
-from migprobe.judge.series_fit import SeriesFit
+from migprobe.judge.checks import burner as burner_checks
+from migprobe.judge.checks import clock as clock_checks
+from migprobe.judge.checks import cluster as cluster_checks
+from migprobe.judge.checks import device as device_checks
+from migprobe.judge.checks import gain as gain_checks
+from migprobe.judge.checks import health as health_checks
+from migprobe.judge.checks import label as label_checks
+from migprobe.judge.checks import load as load_checks
+from migprobe.judge.checks import presence as presence_checks
+from migprobe.judge.checks import query as query_checks
+from migprobe.judge.checks import rest as rest_checks
+from migprobe.judge.checks import sample as sample_checks
+from migprobe.judge.checks import timing as timing_checks
+from migprobe.judge.checks import window as window_checks
+from migprobe.judge.fit.alignment import read_at
+from migprobe.judge.fit.series import SeriesFit
 
 # Each list ends at its first error. An error in this one leaves nothing more to judge.
 LOAD_CHECKS: tuple[Check, ...] = (

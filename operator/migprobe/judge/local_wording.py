@@ -6,7 +6,7 @@ from migprobe.api.burner import Cause
 from migprobe.api.evidence import Source
 from migprobe.api.findings import Finding, Layer, Reason, Severity
 from migprobe.judge.case import RUN_AGAIN, Case, finding
-from migprobe.judge.presence_checks import FIRST_WITH_GPM, major_of
+from migprobe.judge.checks.presence import FIRST_WITH_GPM, major_of
 
 USE_THE_EXPORTER = "To check a DCGM exporter, add --exporter URL."
 NVML_IS_WRONG = (

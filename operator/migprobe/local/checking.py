@@ -18,7 +18,7 @@ from migprobe.api.evidence import Cadence, Evidence, PodError, PodFailure, Sourc
 from migprobe.api.resources import API_VERSION, ProbeRun
 from migprobe.judge import Judgement, judge
 from migprobe.judge.cadence import default_hold, patience
-from migprobe.telemetry.dcgm import Request
+from migprobe.measure.device import Request
 
 RESOURCE = "nvidia.com/gpu"
 NVML_MEASUREMENTS = 8

@@ -11,13 +11,14 @@ from requests import Request as HttpRequest
 
 from migprobe.api.evidence import Cadence, Source, Telemetry
 from migprobe.api.model import TEXT_BYTES, one_line
+from migprobe.dcgm.dialects import DeviceKey
+from migprobe.dcgm.samples import Point
 from migprobe.local.devices import CannotCheck
-from migprobe.telemetry import dcgm, intervals
-from migprobe.telemetry.access import PrometheusSettings
-from migprobe.telemetry.answers import Row
-from migprobe.telemetry.dialects import DeviceKey
-from migprobe.telemetry.samples import Point
-from migprobe.telemetry.transport import exchange
+from migprobe.measure import device as dcgm
+from migprobe.measure import intervals
+from migprobe.prometheus.access import PrometheusSettings
+from migprobe.prometheus.answers import Row
+from migprobe.prometheus.transport import exchange
 
 PERIOD_S, WATCHED_SCRAPES = 1, 7
 USUAL = Cadence(collect_seconds=30, scrape_seconds=PERIOD_S)

@@ -10,10 +10,10 @@ import pynvml
 from migburn.nvml import Nvml
 from migburn.sensors import NvmlSensors
 from migprobe.api.evidence import Cadence, Series, Signal, Source, Telemetry
+from migprobe.dcgm import samples
 from migprobe.judge.local_wording import USE_THE_EXPORTER
 from migprobe.local.devices import CannotCheck, Chosen
-from migprobe.telemetry import samples
-from migprobe.telemetry.dcgm import Request
+from migprobe.measure.device import Request
 
 PERIOD_S, SHORTEST_GAP_S = 0.5, 0.15
 UTIL_PERIOD_S = 1

@@ -7,9 +7,9 @@ from migprobe.api.evidence import Evidence, PodFailure, Source
 from migprobe.api.findings import Finding, Layer, Reason, Severity, Verdict
 from migprobe.api.model import Model
 from migprobe.api.status import Status
-from migprobe.judge.burner_checks import burner_finished
 from migprobe.judge.case import Case
-from migprobe.judge.load_checks import levels_were_held
+from migprobe.judge.checks.burner import burner_finished
+from migprobe.judge.checks.load import levels_were_held
 
 LAYERS = [layer for layer in Layer if layer is not Layer.ALL]
 PROVEN = {

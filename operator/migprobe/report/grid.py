@@ -9,10 +9,10 @@ from migprobe.api.findings import Reason, Verdict
 from migprobe.api.model import Model
 from migprobe.api.saved import Unreadable
 from migprobe.api.status import Covered, ProbeStatus
-from migprobe.fleet.carrying import past_of
-from migprobe.fleet.records import ALARMING, Record
-from migprobe.fleet.targets import MAX_TARGETS, Place
-from migprobe.fleet.track import Track
+from migprobe.planner.carrying import past_of
+from migprobe.planner.history import Track
+from migprobe.planner.records import ALARMING, Record
+from migprobe.planner.targets import MAX_TARGETS, Place
 
 
 class Mark(StrEnum):

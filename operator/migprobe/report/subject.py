@@ -10,7 +10,7 @@ from migprobe.api.resources import ProbeRun, UtilizationProbe
 from migprobe.api.saved import EXPECTED, Unreadable
 from migprobe.api.spec import ProbeSpec
 from migprobe.api.status import ProbeStatus
-from migprobe.fleet.records import Record
+from migprobe.planner.records import Record
 
 Json = dict[str, Any]
 M = TypeVar("M", bound=Model)

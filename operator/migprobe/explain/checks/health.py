@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from migprobe.explain.fields import Role
+from migprobe.dcgm.fields import Role
 from migprobe.explain.observations import Clue, Mark, Observations
 from migprobe.explain.reasons import WARNING, Finding, Passive
 from migprobe.explain.wording import listed, quoted

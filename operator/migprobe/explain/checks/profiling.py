@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import dropwhile, groupby
 
-from migprobe.explain.cards import slices_of
-from migprobe.explain.fields import BLANKS, LEVELS, Role, field_of, size_of
+from migprobe.dcgm.cards import slices_of
+from migprobe.dcgm.fields import BLANKS, LEVELS, Role, field_of, size_of
 from migprobe.explain.limits import BUSY, CAP_HIGH, CAP_LOW, IDLE
 from migprobe.explain.observations import Clue, Device, Gpu, Mark, Observations, Tool, Trace
 from migprobe.explain.reasons import ERROR, NOTE, WARNING, Finding, Passive

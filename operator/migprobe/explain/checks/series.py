@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from migprobe.dcgm.fields import BLANKS, GPU_UTIL, Role, field_of
 from migprobe.explain.checks.usage import activity, holds_memory
-from migprobe.explain.fields import BLANKS, GPU_UTIL, Role, field_of
 from migprobe.explain.limits import IN_USE, OVERSHOOT
 from migprobe.explain.observations import Clue, Device, Gpu, Mark, Observations
 from migprobe.explain.reasons import WARNING, Finding, Passive

@@ -2,8 +2,8 @@
 
 import re
 
-from migprobe.explain import fields
-from migprobe.explain.fields import LEVELS, Role, field_of, number_in
+from migprobe.dcgm import fields
+from migprobe.dcgm.fields import LEVELS, Role, field_of, number_in
 from migprobe.explain.identity import Identity
 from migprobe.explain.observations import Clue, Observations, Tool
 from migprobe.explain.readers.paste import words

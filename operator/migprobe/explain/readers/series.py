@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from migprobe.explain.fields import LEVELS, Role, field_of, slowdowns_named
+from migprobe.dcgm.dialects import NODE_LABELS, Labels, label, metric_of, workload_of
+from migprobe.dcgm.fields import LEVELS, Role, field_of, slowdowns_named
 from migprobe.explain.identity import Identity
 from migprobe.explain.observations import Device, Mark, Observations, Tool
-from migprobe.telemetry.dialects import NODE_LABELS, Labels, label, metric_of, workload_of
 
 NUMBER = r"(?:[-+]?(?:\d++\.?\d*+(?:[eE][-+]?\d+)?|Inf)|NaN|N/A)"
 SERIES = re.compile(

@@ -3,8 +3,8 @@
 import csv
 import re
 
-from migprobe.explain import fields
-from migprobe.explain.fields import number_in, slowdowns_named
+from migprobe.dcgm import fields
+from migprobe.dcgm.fields import number_in, slowdowns_named
 from migprobe.explain.identity import BUS, Identity
 from migprobe.explain.observations import Clue, Gpu, Mark, Observations, Tool
 

@@ -3,7 +3,7 @@
 import re
 from html.parser import HTMLParser
 
-from migprobe.explain.fields import FB_USED, GPU_UTIL, number_in, slowdowns_named
+from migprobe.dcgm.fields import FB_USED, GPU_UTIL, number_in, slowdowns_named
 from migprobe.explain.identity import BUS, Identity
 from migprobe.explain.observations import Device, Gpu, Mark, Observations, Tool
 from migprobe.explain.readers.paste import words

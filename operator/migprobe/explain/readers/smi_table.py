@@ -2,7 +2,7 @@
 
 import re
 
-from migprobe.explain.fields import FB_USED, GPU_UTIL, number_in
+from migprobe.dcgm.fields import FB_USED, GPU_UTIL, number_in
 from migprobe.explain.identity import Identity
 from migprobe.explain.observations import Gpu, Mark, Observations, Tool
 from migprobe.explain.readers.paste import words

@@ -1,0 +1,59 @@
+"""The PromQL queries of a Grafana dashboard's JSON, in any version of its schema."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from migprobe.explain.readers import Unreadable
+from migprobe.measure.dashboards import PLACEHOLDER
+
+MAX_BYTES = 20_000_000
+VARIABLE = "__variable__"
+EXPECTED = "expected a Grafana dashboard's JSON, with PromQL queries in its panels"
+DURATION = re.compile(r"\[[^\[\]\"]*\$[^\[\]\"]*\]|(?<=offset )\$\S+")
+
+
+class Target(NamedTuple):
+    panel: str
+    unit: str
+    expr: str
+    """With a fixed duration, or else VARIABLE, in place of each variable."""
+
+
+def targets_in(data: bytes) -> list[Target]:
+    if len(data) > MAX_BYTES:
+        raise Unreadable(f"it is larger than {MAX_BYTES // 10**6} MB; {EXPECTED}")
+    try:
+        found = list(_walk(json.loads(data), "", ""))
+    except (ValueError, RecursionError) as error:
+        raise Unreadable(f"it is not JSON ({error}); {EXPECTED}") from None
+    if not found:
+        raise Unreadable(EXPECTED)
+    return found
+
+
+def _walk(node: Any, panel: str, unit: str) -> Iterator[Target]:
+    if isinstance(node, list):
+        for child in node:
+            yield from _walk(child, panel, unit)
+    elif isinstance(node, dict) and node.get("hide") is not True:
+        if "title" in node:
+            panel, unit = str(node["title"]), _unit(node)
+        if isinstance(expr := node.get("expr"), str) and expr.strip():
+            expr = DURATION.sub(lambda old: _duration(old[0]), expr)
+            yield Target(panel or "untitled", unit, PLACEHOLDER.sub(VARIABLE, expr))
+        yield from _walk([v for k, v in node.items() if k != "annotations"], panel, unit)
+
+
+def _duration(old: str) -> str:
+    return "[5m:]" if ":" in old else "[5m]" if old.startswith("[") else "5m"
+
+
+def _unit(panel: dict[str, Any]) -> str:
+    match panel:
+        case {"fieldConfig": {"defaults": {"unit": str(unit)}}}:
+            return unit
+        case {"yaxes": [{"format": str(unit)}, *_]}:
+            return unit
+    return ""

@@ -1,0 +1,190 @@
+"""Which panels are empty or wrong on MIG? Only their selectors are run, and only to count."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
+
+import promql_parser as ql
+
+from migprobe.audit.fleet import Fleet
+from migprobe.audit.grafana import VARIABLE, Target
+from migprobe.dcgm.dialects import POD_LABELS, equals
+from migprobe.dcgm.fields import Role, field_of
+from migprobe.dcgm.queries import SLICE, WHOLE, either
+from migprobe.explain.reasons import NOTE, WARNING, Finding, Passive
+from migprobe.promql.parsing import nodes_of, parse, selectors_of
+
+RATIOS = (Role.ENGINE, Role.SM, Role.PIPE)
+NOT_ON_MIG = re.compile(r"_(GPU|MEM_COPY|MEMORY)_UTIL(_RATIO|IZATION)?$", re.IGNORECASE)
+OPERATORS = {"Equal": "=", "NotEqual": "!=", "Re": "=~", "NotRe": "!~"}
+PER_SLICE = re.compile(r"gpu_i_id|.*pod(_name)?|" + VARIABLE, re.IGNORECASE)
+Why = Callable[[ql.VectorSelector], str]
+
+
+def check(fleet: Fleet, targets: Iterable[Target]) -> tuple[list[Finding], list[str], int]:
+    """The findings, the panels that could not be judged, and how many queries were checked."""
+    findings, unjudged, checked = [], [], 0
+    mixed = bool(fleet.over_smallest and fleet.count(f"{fleet.over_smallest} > 1"))
+    _, slices = fleet.counts
+    why_empty = partial(_why_empty, fleet, cache(fleet.count))
+    for target in targets:
+        try:
+            tree = parse(target.expr)
+        except ValueError:
+            if "dcgm_" in target.expr.lower():
+                unjudged.append(target.panel)
+            continue
+        if _hides_its_metric(tree):
+            unjudged.append(target.panel)
+            continue
+        if not _selectors(tree):
+            continue
+        checked += 1
+        name = f'The panel "{target.panel[:100]}"'
+        engine = next(iter(fleet.activity), "DCGM_FI_PROF_GR_ENGINE_ACTIVE")
+        plot = f"Plot {engine}, a ratio from 0 to 1."
+        if cause := _empty(tree, why_empty):
+            fix = plot if "under MIG" in cause else ""
+            findings.append(Passive.QUERY_EMPTY.found(f"{name} is empty: {cause}.", fix=fix))
+            continue
+        if cause := _empty(tree, _not_on_mig):
+            message = f"{name} would be empty on slices, of which the fleet has none: {cause}."
+            findings.append(Passive.QUERY_EMPTY.found(message, severity=NOTE, fix=plot))
+        findings += _wrong(name, tree, target, bool(slices), mixed)
+    return list(dict.fromkeys(findings)), unjudged, checked
+
+
+def _selectors(tree: ql.Expr) -> list[ql.VectorSelector]:
+    return [each for each in selectors_of(tree) if _metric(each).lower().startswith("dcgm_")]
+
+
+def _metric(selector: ql.VectorSelector) -> str:
+    """Its name, or the pattern for its name."""
+    positive = (e for e in selector.matchers.matchers if e.op in (ql.MatchOp.Equal, ql.MatchOp.Re))
+    return selector.name or next((e.value for e in positive if e.name == "__name__"), "")
+
+
+def _hides_its_metric(tree: ql.Expr) -> bool:
+    """Whether a variable or a pattern stands where a metric of DCGM's may be."""
+    names = [_metric(each) for each in selectors_of(tree)]
+    vague = (name for name in names if VARIABLE in name or not re.fullmatch(r"[\w:]+", name))
+    # Beside a named metric, a variable alone is a number.
+    return set(names) == {VARIABLE} or any("dcgm" in name.lower() for name in vague)
+
+
+def _empty(tree: ql.Expr, why: Why) -> str:
+    match tree:
+        case ql.BinaryExpr() if str(tree.op) == "or":
+            return _empty(tree.rhs, why) and _empty(tree.lhs, why)
+        case ql.BinaryExpr() if str(tree.op) == "unless":
+            return _empty(tree.lhs, why)
+        case ql.BinaryExpr():
+            return _empty(tree.lhs, why) or _empty(tree.rhs, why)
+        case ql.Call() if not tree.func.name.startswith("absent"):
+            return next(filter(None, (_empty(each, why) for each in tree.args)), "")
+        case ql.AggregateExpr() | ql.ParenExpr() | ql.UnaryExpr() | ql.SubqueryExpr():
+            return _empty(tree.expr, why)
+        case ql.VectorSelector() | ql.MatrixSelector():
+            return "".join(map(why, _selectors(tree)))
+    return ""
+
+
+def _for_whole_gpus(selector: ql.VectorSelector) -> bool:
+    return any(re.fullmatch(r'(?i)gpu_i_\w+=""', _text(e)) for e in selector.matchers.matchers)
+
+
+def _not_on_mig(selector: ql.VectorSelector) -> str:
+    metric = _metric(selector)
+    absent = NOT_ON_MIG.search(metric) and not _for_whole_gpus(selector)
+    return f"{metric} is not measured under MIG" if absent else ""
+
+
+def _why_empty(fleet: Fleet, count: Callable[[str], int], selector: ql.VectorSelector) -> str:
+    metric, matchers = _metric(selector), selector.matchers.matchers
+    # Such a panel is meant for whole GPUs, or to be empty while all is well.
+    if _for_whole_gpus(selector) or field_of(metric).role in (Role.XID, Role.CLOCK_EVENTS):
+        return ""
+    _, slices = fleet.counts
+    if slices and (cause := _not_on_mig(selector)):
+        return cause
+    noun, scopes = ("slice", SLICE) if slices else ("GPU", (WHOLE,))
+    fixed = [_text(e) for e in matchers if VARIABLE not in e.value and e.name != "__name__"]
+    for chosen, cause in (([], f"no {noun} has {metric}"), (fixed, f"no {noun} has its labels")):
+        named = equals("__name__", metric)
+        if not count(either(fleet.select(named, *chosen, scope) for scope in scopes)):
+            return cause
+    by_pod = any(e.name in ("pod", "namespace") and VARIABLE in e.value for e in matchers)
+    if by_pod and fleet.pod_label in POD_LABELS.keys() - {"pod"}:
+        return f"it selects by pod or namespace, but the workload is in {fleet.pod_label}"
+    return ""
+
+
+def _text(matcher: ql.Matcher) -> str:
+    """The library prints a value without its escapes."""
+    operator = OPERATORS[str(matcher.op).rpartition(".")[2]]
+    return f"{matcher.name}{operator}{json.dumps(matcher.value, ensure_ascii=False)}"
+
+
+def _wrong(name: str, tree: ql.Expr, target: Target, mig: bool, mixed: bool) -> Iterator[Finding]:
+    reason = Passive.QUERY_DISAGREES
+    severity, not_yet = (None, "") if mig else (NOTE, " The fleet has no slices now.")
+    for node in nodes_of(tree):
+        metrics = [_metric(each) for each in _selectors(node)]
+        ratio = any(field_of(metric).role in RATIOS for metric in metrics)
+        if isinstance(node, ql.Call) and ratio and node.func.name in ("rate", "irate", "increase"):
+            yield reason.found(f"{name} takes a rate of activity, which is a gauge.")
+        if not (isinstance(node, ql.AggregateExpr) and _merges_slices(node)):
+            continue
+        if str(node.op) == "sum" and (card := [m for m in metrics if field_of(m).card_wide]):
+            message = f"{name} sums {card[0]}, which each slice repeats from its card.{not_yet}"
+            yield reason.found(message, severity=severity, fix=Passive.PARENT_VALUE_REPEATED.fix)
+        elif ratio and str(node.op) == "sum" and not _divided(node, tree):
+            message = f"{name} adds the slices' ratios, so a card can read up to 700%.{not_yet}"
+            yield reason.found(message, "likely", severity)
+        elif ratio and str(node.op) == "avg" and mixed:
+            message = f"{name} averages slices of different sizes as if they were equal."
+            yield reason.found(message, "likely", WARNING)
+    roles = {field_of(_metric(each)).role for each in _selectors(tree)}
+    if target.unit == "percent" and roles and roles <= {*RATIOS} and not _times_100(tree):
+        message = f"{name} shows a ratio from 0 to 1 as a percentage, so full load reads 1%."
+        yield reason.found(message, fix="Set the panel's unit to percentunit.")
+
+
+def _operations(tree: ql.Expr, operator: str) -> list[ql.BinaryExpr]:
+    return [e for e in nodes_of(tree) if isinstance(e, ql.BinaryExpr) and str(e.op) == operator]
+
+
+def _divided(node: ql.Expr, tree: ql.Expr) -> bool:
+    """Whether a division is in the node or around it. The library's nodes compare only as text."""
+    around = (str(each) for division in _operations(tree, "/") for each in nodes_of(division))
+    return bool(_operations(node, "/")) or str(node) in around
+
+
+def _times_100(tree: ql.Expr) -> bool:
+    factors = (side for each in _operations(tree, "*") for side in (each.lhs, each.rhs))
+    divisors = (each.rhs for each in _operations(tree, "/"))
+    return 100 in map(_number, factors) or 0.01 in map(_number, divisors)
+
+
+def _number(node: ql.Expr) -> float | None:
+    if isinstance(node, ql.ParenExpr):
+        return _number(node.expr)
+    return node.val if isinstance(node, ql.NumberLiteral) else None
+
+
+def _merges_slices(node: ql.AggregateExpr) -> bool:
+    """Whether it takes several slices' plain series, not yet weighted or reduced, into one."""
+    inner = nodes_of(node.expr)
+    joined = (e for e in inner if isinstance(e, ql.BinaryExpr))
+    if any(isinstance(e, ql.AggregateExpr) for e in inner) or any(
+        not any(isinstance(side, ql.NumberLiteral) for side in (e.lhs, e.rhs)) for e in joined
+    ):
+        return False
+    matchers = (each for selector in _selectors(node) for each in selector.matchers.matchers)
+    if any(PER_SLICE.fullmatch(e.name) and e.op == ql.MatchOp.Equal for e in matchers):
+        return False
+    if not node.modifier:
+        return True
+    named = any(map(PER_SLICE.fullmatch, node.modifier.labels))
+    return named is (node.modifier.type == ql.AggModifierType.Without)

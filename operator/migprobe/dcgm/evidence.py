@@ -1,0 +1,197 @@
+"""Turns the rows that were read for a device into its evidence."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from migprobe.api.burner import BurnerReport, Device
+from migprobe.api.evidence import (
+    Cadence,
+    Holder,
+    Series,
+    Sibling,
+    Signal,
+    Slice,
+    Spelling,
+    Telemetry,
+)
+from migprobe.dcgm import dialects, samples
+from migprobe.dcgm.dialects import (
+    DeviceKey,
+    Labels,
+    label,
+    metric_of,
+    signal_of,
+    source_of,
+)
+from migprobe.prometheus.answers import Row
+
+MAX_SLICES, MAX_HOLDERS, MAX_LABELS = 8, 4, 4
+
+
+@dataclass(frozen=True)
+class Request:
+    report: BurnerReport
+    device: Device
+    pod: str | None
+    fallback: Cadence
+    start: float
+    end: float
+    """The stretch to read, in Unix seconds on the store's clock."""
+    skew: float = 0
+    """How far that clock is ahead of the node's."""
+    has_queries: bool = False
+    """They may name GPU_UTIL, which is otherwise dropped where there is a better signal."""
+    exporters: frozenset[str] = frozenset()
+    """The pods that Prometheus scrapes for the device."""
+
+    @property
+    def key(self) -> DeviceKey:
+        instance = self.device.instance
+        return DeviceKey(self.device.uuid.lower(), str(instance.id) if instance else "")
+
+    @property
+    def load(self) -> tuple[float, float]:
+        return self.report.phases[0].start + self.skew, self.report.phases[-1].end + self.skew
+
+    def own(self, rows: Sequence[Row]) -> list[Row]:
+        return [row for row in rows if DeviceKey.of(row.metric) == self.key]
+
+
+def digest(
+    request: Request, of_the_gpu: Sequence[Row], activity: Sequence[Row], cadence: Cadence | None
+) -> Telemetry:
+    """Only the labels of `of_the_gpu` are read."""
+    fields = {"queries": [], "time": round(request.end, 3), "layout": _layout(of_the_gpu)}
+    if not (own := [row.metric for row in request.own(of_the_gpu)]):
+        return Telemetry.model_validate(fields)
+    measured = _inventory(own) | _read_rows(activity, request, cadence) | {"cadence": cadence}
+    return Telemetry.model_validate(fields | measured)
+
+
+def _layout(listed: Sequence[Row]) -> list[Slice]:
+    profiles = {label(r.metric, "GPU_I_ID"): label(r.metric, "GPU_I_PROFILE") for r in listed}
+    slices = [Slice(id=id_, profile=profile) for id_, profile in sorted(profiles.items()) if id_]
+    return slices[:MAX_SLICES]
+
+
+def _inventory(own: Sequence[Labels]) -> dict[str, object]:
+    uuid = dialects.spelled(own[0], "UUID")
+    instance, profile = (dialects.spelled(own[0], name) for name in ("GPU_I_ID", "GPU_I_PROFILE"))
+    return {
+        "device_series": len({metric_of(labels) for labels in own}),
+        "has_profiling": any("_PROF_" in metric_of(labels).upper() for labels in own),
+        "spelling": Spelling(uuid=uuid, instance=instance, profile=profile),
+    }
+
+
+def _read_rows(rows: Sequence[Row], request: Request, cadence: Cadence | None) -> dict[str, object]:
+    by_device: dict[DeviceKey, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
+    for row in rows:
+        by_device[DeviceKey.of(row.metric)][metric_of(row.metric)].append(row)
+    own = by_device.pop(request.key, {})
+    points = {signal_of(each[0].metric): (name, samples.merged(each)) for name, each in own.items()}
+    present = [signal for signal in Signal if signal in points and points[signal][1]]
+    util = points.get(Signal.GPU_UTIL, ("", []))[1]
+    is_needed = request.has_queries and not request.key.instance
+    if {Signal.ENGINE, Signal.SM} & set(present) and Signal.GPU_UTIL in present and not is_needed:
+        present.remove(Signal.GPU_UTIL)
+    if not own:
+        return {}
+    first, first_points = points[present[0]] if present else next(iter(points.values()))
+
+    (start, end), cadence = request.load, cadence or request.fallback
+    shown_until = end + 2 * cadence.collect_seconds + cadence.scrape_seconds
+    times = samples.thinned([time for time, _ in first_points], start - 5, shown_until)
+    copies = samples.simultaneous(own[first], start, end)
+    return {
+        "series": [_series(signal, *points[signal], times, start) for signal in present],
+        "has_gpu_util": any(value for _, value in util),
+        "copies": max(len(copies), 1),
+        "copies_differ_in": _telling_apart([each.metric for each in copies])[:MAX_LABELS],
+        "other_copy": _other_copy(own[first], copies, first_points, request.load, shown_until),
+        "missed_scrapes": samples.missed(first_points, cadence.scrape_seconds, start, end),
+        "holders": _few(_holders(own[first], request), end - start),
+        "siblings": [
+            _sibling(key, fields[first], times, request)
+            for key, fields in sorted(by_device.items())
+            # A GPU's own series beside those of its slices is meant to show their load.
+            if first in fields and (key.instance or key.uuid != request.key.uuid)
+        ],
+    }
+
+
+def _few(holders: list[Holder], load_end: float) -> list[Holder]:
+    """The first ones, and among them the next tenant."""
+    first, rest = holders[: MAX_HOLDERS - 1], holders[MAX_HOLDERS - 1 :]
+    return first + sorted(rest, key=lambda each: each.last <= load_end)[:1]
+
+
+def _telling_apart(copies: Sequence[Labels]) -> list[str]:
+    """Only vgpu, if there is one series for each pod on a shared device and no other repeat."""
+    for_each_pod = len(copies) > 1 and all("vgpu" in each for each in copies)
+    pairs = ((a, b) for a in copies for b in copies if not for_each_pod or a["vgpu"] == b["vgpu"])
+    differing = {name for a, b in pairs for name, _ in a.items() - b.items()} - {"vgpu"}
+    return sorted(differing) or (["vgpu"] if for_each_pod else [])
+
+
+def _series(
+    signal: Signal, metric: str, points: Sequence[samples.Point], times: set[float], origin: float
+) -> Series:
+    scale = dialects.full_scale(metric, [value for _, value in points])
+    # All of the exporter's six decimals: each change of value shows when it measured.
+    kept = {round(time - origin, 2): round(v / scale, 6) for time, v in points if time in times}
+    pairs = [list(sample) for sample in kept.items()]
+    return Series(signal=signal, metric=metric, samples=pairs, full_scale=scale)
+
+
+def _other_copy(
+    rows: Sequence[Row],
+    copies: Sequence[Row],
+    judged: Sequence[samples.Point],
+    load: tuple[float, float],
+    until: float,
+) -> Series | None:
+    """A second exporter can be broken where the first is not."""
+    if len(copies) < 2 or (signal := signal_of(rows[0].metric)) is None:
+        return None
+
+    def total(points: Sequence[samples.Point]) -> float:
+        return fmean([value for time, value in points if load[0] < time] or [0])
+
+    sources = sorted({source_of(each.metric) for each in copies})
+    versions = (
+        samples.merged([r for r in rows if source_of(r.metric) == each]) for each in sources
+    )
+    points = max(versions, key=lambda each: abs(total(each) - total(judged)))
+    times = samples.thinned([time for time, _ in points], load[0] - 5, until)
+    return _series(signal, metric_of(rows[0].metric), points, times, load[0])
+
+
+def _sibling(key: DeviceKey, rows: Sequence[Row], times: set[float], request: Request) -> Sibling:
+    uuid, (start, end) = label(rows[0].metric, "UUID"), request.load
+    metric, points = metric_of(rows[0].metric), samples.merged(rows)
+    return Sibling(
+        name=f"instance {key.instance} of {uuid}" if key.instance else uuid,
+        same_gpu=key.uuid == request.key.uuid,
+        pods=[each.pod for each in _holders(rows, request) if each.first <= end - start][
+            :MAX_HOLDERS
+        ],
+        samples=_series(Signal.ENGINE, metric, points, times, start).samples,
+    )
+
+
+def _holders(rows: Sequence[Row], request: Request) -> list[Holder]:
+    """The burner first."""
+    origin = request.load[0]
+    times: dict[tuple[str, str], list[float]] = defaultdict(list)
+    for row in rows:
+        if workload := dialects.workload_of(row.metric, request.pod, request.exporters):
+            times[workload] += (round(time - origin, 2) for time, _ in row.values if time >= origin)
+    holders = [
+        Holder(pod=pod, label=name, first=min(seen), last=max(seen))
+        for (name, pod), seen in times.items()
+        if seen
+    ]
+    return sorted(holders, key=lambda each: (each.pod != request.pod, each.first))

@@ -1,0 +1,108 @@
+"""Does each series come down once the load has ended?"""
+
+import math
+from dataclasses import dataclass
+from enum import Enum
+
+from migprobe.api.evidence import Source
+from migprobe.api.findings import Finding, Reason
+from migprobe.judge.cadence import CLOCK_SKEW_S
+from migprobe.judge.case import Case, error
+from migprobe.judge.fit.series import SeriesFit
+
+STEADY = 0.8
+"""A value that keeps this share of itself over an interval is no longer on its way down."""
+
+
+class Unseen(Enum):
+    """Why rest was not seen."""
+
+    NO_CLUSTER = "without a cluster, nothing tells when the device is free"
+    NO_POD_LABELS = "no pod labels tell when the device is free"
+    NEXT_TENANT = "the next pod came at once"
+    STILL_NAMED = "the series went on naming the burner"
+    NO_SAMPLES = "there are no samples of it"
+
+
+@dataclass(frozen=True)
+class Rest:
+    reading: float
+    is_active: bool
+    until: float
+    """The time of the last sample that it rests on."""
+
+
+def rest_of(case: Case, fit: SeriesFit) -> Rest | Unseen:
+    if (burner := case.burner_as_holder) is None:
+        is_local = case.telemetry.source is not Source.PROMETHEUS
+        return Unseen.NO_CLUSTER if is_local else Unseen.NO_POD_LABELS
+    level = fit.response.half
+    since = max(level.times[0], case.load.end - CLOCK_SKEW_S)
+    after = [(time, value) for time, value in fit.samples if time > since]
+    # One idle sample settles it. Whatever follows may be a tenant whose label is slow.
+    if idle := [each for each in after if each[1] <= case.tolerance * level.reported]:
+        return Rest(idle[0][1], is_active=False, until=idle[0][0])
+    begins = max(each.rest_from for each in fit.explanations)
+    is_taken = case.taken_at < math.inf
+    if is_taken:
+        # No later sample can undo a finding, so allow for a window of two intervals.
+        begins += case.collect
+        after = [each for each in after if each[0] < case.taken_at]
+    time, value = after[-1] if after else (-math.inf, 0)
+    # A label that outstays the burner can hide a tenant, but a tenant's value would move.
+    free_from = (
+        begins if _is_frozen(fit, time, value) else max(begins, burner.last + 2 * case.collect)
+    )
+    may_still_fall = time < free_from + 2 * case.collect and _is_falling(fit, time, value)
+    if time >= free_from and not may_still_fall:
+        return Rest(value, is_active=True, until=time)
+    if is_taken:
+        return Unseen.NEXT_TENANT
+    return (
+        Unseen.STILL_NAMED
+        if burner.last > case.load.end + case.collect + CLOCK_SKEW_S
+        else Unseen.NO_SAMPLES
+    )
+
+
+def _is_frozen(fit: SeriesFit, time: float, value: float) -> bool:
+    recent = [each for each in fit.samples if time - 2.5 * fit.collect <= each[0] <= time]
+    is_long = len(recent) > 1 and time - recent[0][0] >= 2 * fit.collect
+    return is_long and value < 0.99 and all(each[1] == value for each in recent) and not fit.scatter
+
+
+def _is_falling(fit: SeriesFit, time: float, value: float) -> bool:
+    earlier = [each[1] for each in fit.samples if each[0] <= time - fit.collect]
+    return not earlier or value < STEADY * earlier[-1]
+
+
+def series_come_to_rest(case: Case) -> Finding | None:
+    for fit in case.measured:
+        if isinstance(rest := rest_of(case, fit), Rest) and rest.is_active:
+            return error(
+                Reason.ACTIVE_AT_REST,
+                f"{fit.metric} still read {rest.reading:.0%} at {rest.until - case.load.end:.0f} s "
+                "after the load, with no other pod named on the device. An idle device would be "
+                "billed, and keep an autoscaler scaled out.",
+                "Check with `nvidia-smi` on the node that no process outside a pod uses the "
+                "device. If none does, restart the DCGM exporter on this node.",
+            )
+    return None
+
+
+def is_awaited(case: Case) -> bool:
+    """Whether later samples can still show a series at rest."""
+    rests = (rest_of(case, fit) for fit in case.measured)
+    return any(
+        each.is_active
+        if isinstance(each, Rest)
+        else each in (Unseen.STILL_NAMED, Unseen.NO_SAMPLES)
+        for each in rests
+    )
+
+
+def summary(case: Case) -> str:
+    rests = [rest_of(case, fit) for fit in case.measured]
+    if unseen := next((each for each in rests if isinstance(each, Unseen)), None):
+        return f"Rest was not seen: {unseen.value}."
+    return next(f"At rest it read {each.reading:.0%}." for each in rests if isinstance(each, Rest))

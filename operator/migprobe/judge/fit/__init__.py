@@ -1,0 +1,1 @@
+"""Lines a series up with the true load."""

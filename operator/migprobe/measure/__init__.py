@@ -1,0 +1,1 @@
+"""Reads a load's samples, and judges them as soon as more would change nothing."""

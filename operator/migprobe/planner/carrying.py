@@ -1,0 +1,55 @@
+"""The failures from before an edit, which count until their place has a new verdict."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from migprobe.api.findings import Verdict
+from migprobe.api.status import Revision
+from migprobe.planner.records import Record
+
+
+@dataclass(frozen=True)
+class Past:
+    failures: list[Record]
+    """Failed or Inconclusive in an earlier revision, and not replaced since."""
+    replacements: set[str]
+    """Were one of these runs pruned, the failure that it replaced would come back."""
+
+
+def past_of(runs: Iterable[Record], revision: Revision) -> Past:
+    since = revision.carries_from or revision.first_round
+    past = Past([], set())
+    for newest_first in _where_one_failed(run for run in runs if run.attempt.round >= since):
+        for failure in (run for run in newest_first if run.is_alarming):
+            if later := next((run for run in newest_first if _replaces(run, failure)), None):
+                past.replacements.add(later.name)
+            elif failure.attempt.round < revision.first_round:
+                past.failures.append(failure)
+    return past
+
+
+def _where_one_failed(runs: Iterable[Record]) -> Iterator[list[Record]]:
+    """The runs that have a verdict, for each such resource of a node."""
+    judged = [run for run in runs if run.node and run.verdict not in (None, Verdict.SKIPPED)]
+    failed = {(run.node, run.offer) for run in judged if run.is_alarming}
+    by_place: dict[tuple[str | None, str], list[Record]] = defaultdict(list)
+    for run in judged:
+        if (run.node, run.offer) in failed:
+            by_place[run.node, run.offer].append(run)
+    for each in by_place.values():
+        yield sorted(each, key=lambda run: (_turn(run), run.name), reverse=True)
+
+
+def _replaces(run: Record, failure: Record) -> bool:
+    is_telling = _turn(run) > _turn(failure) and not run.cannot_clear(failure)
+    return is_telling and (
+        failure.device in (None, run.device)
+        or run.attempt.node_state != failure.attempt.node_state
+        # A lone burner may never get that device again, and the edit may have been the cure.
+        or (run.attempt.size == 1 and run.attempt.first_round > failure.attempt.round)
+    )
+
+
+def _turn(run: Record) -> tuple[int, int]:
+    return run.attempt.round, run.attempt.number

@@ -1,0 +1,126 @@
+"""The runs on one place, and what they say of it now."""
+
+from collections.abc import Iterable
+
+from migprobe.api.findings import Reason, Verdict
+from migprobe.api.status import Round
+from migprobe.planner.records import Record
+from migprobe.planner.targets import Place
+
+
+class Track:
+    def __init__(
+        self, place: Place, width: int, runs: Iterable[Record], carried: Iterable[Record] = ()
+    ) -> None:
+        """`runs` are of the current revision, and `carried` are failures of earlier ones."""
+        self.place, self.width = place, width
+        # Of two runs that got the same device in one attempt, the failure counts.
+        self.runs = sorted(runs, key=lambda r: (-r.attempt.number, not r.is_alarming, r.name))
+        open_attempts = {run.attempt.number for run in self.runs if run.verdict is None}
+        self.under_way = bool(open_attempts)
+        self.latest = _newest_attempt(self.runs)
+        self.last_finished = _newest_attempt(
+            run for run in self.runs if run.attempt.number not in open_attempts
+        )
+        self.suspects = [r for r in self.last_finished if r.is_alarming and r.attempt.provisional]
+        """Failures that do not count until they have been repeated."""
+        self.carried = sorted(carried, key=_worst_and_oldest)
+        blind, clearing = _after_faults_at_rest([*self.carried, *reversed(self.runs)])
+        counting = [run for run in self.runs if run not in blind]
+        current, outdated_passes = _verdicts(counting, self.last_finished)
+        # A burner cannot choose its device, and a pass on one does not clear another's failure.
+        verdicts = sorted(current, key=lambda run: run.verdict is not Verdict.FAILED)
+        # Under OneNode, a pass must not take the one seat from a failure on another node.
+        is_first = place.node is None and not any(run.is_alarming for run in verdicts)
+        self.standing = (self.carried + verdicts if is_first else verdicts + self.carried)[:width]
+        """The latest verdict of each device."""
+        if place.node:
+            self.carried = [run for run in self.carried if run in self.standing]
+        ever_failed = {run.device for run in self.runs if run.verdict is Verdict.FAILED}
+        # A failure that is kept would come back if the pass that cleared it were pruned.
+        telling = (run for run in verdicts + outdated_passes if run.device in ever_failed)
+        kept = (*self.latest, *self.last_finished, *self.standing, *telling, *clearing)
+        self.essential = {run.name for run in kept}
+        """The runs that may not be pruned."""
+
+    @property
+    def failure(self) -> Record | None:
+        return next((run for run in self.standing if run.is_alarming), None)
+
+    @property
+    def awaited(self) -> list[Record]:
+        """The carried failures whose node has not had its turn."""
+        tried = {run.node for run in self.last_finished}
+        return [run for run in self.carried if run.node not in tried]
+
+    def missed_a_round(self, current: Round) -> bool:
+        """Then it was no target, since a round ends only when each has had its turn."""
+        last_whole = current.number - (current.finished_at is None)
+        return bool(self.latest) and self.latest[0].attempt.round < last_whole
+
+    @property
+    def checked_at(self) -> float:
+        """0 if it never was."""
+        return min((run.at for run in self.standing), default=0)
+
+    @property
+    def flaky(self) -> int:
+        """The devices whose pass is a repeat of a failure."""
+        return sum(r.verdict is Verdict.PASSED and r.attempt.repeats for r in self.standing)
+
+
+def _verdicts(runs: list[Record], last_finished: list[Record]) -> tuple[list[Record], list[Record]]:
+    """The runs that speak for a device, and the passes that a change of the node has outdated."""
+    current, outdated_passes = [], []
+    last = last_finished[0].attempt if last_finished else None
+    devices: set[str | None] = set()
+    newest = None
+    for run in runs:
+        attempt = run.attempt
+        unconfirmed = attempt.provisional and attempt.number >= (last.number if last else 0)
+        if run.verdict in (None, Verdict.SKIPPED) or (run.is_alarming and unconfirmed):
+            continue
+        newest = newest or run
+        # After a change of the node, a failure lasts until a new verdict. A pass does not.
+        if run.node != newest.node or attempt.node_state != newest.attempt.node_state:
+            continue
+        state = last.node_state if last and last.number > attempt.number else ""
+        if state not in ("", attempt.node_state) and not run.is_alarming:
+            outdated_passes.append(run)
+            devices.add(run.device)
+            continue
+        # A burner that found no device speaks for the place, until any later one has run.
+        if run.device is None and attempt.number == newest.attempt.number:
+            current.append(run)
+        elif run.device and run.device not in devices:
+            devices.add(run.device)
+            current.append(run)
+    return current, outdated_passes
+
+
+def _after_faults_at_rest(oldest_first: list[Record]) -> tuple[list[Record], list[Record]]:
+    """The passes that cannot clear such a failure, and the verdicts that have replaced one."""
+    failures: dict[str | None, Record] = {}
+    blind, clearing = [], []
+    for run in (each for each in oldest_first if each.device and each.verdict):
+        if (failure := failures.get(run.device)) and run.cannot_clear(failure):
+            blind.append(run)
+        elif run.reason is Reason.ACTIVE_AT_REST and run.is_alarming:
+            failures[run.device] = run
+        elif failure and run.verdict is Verdict.PASSED:
+            del failures[run.device]
+            clearing.append(run)
+    return blind, clearing
+
+
+def _worst_and_oldest(run: Record) -> tuple[bool, float, str]:
+    return run.verdict is not Verdict.FAILED, run.at, run.name
+
+
+def _newest_attempt(runs: Iterable[Record]) -> list[Record]:
+    newest: list[Record] = []
+    for run in runs:
+        if newest and run.attempt.number != newest[0].attempt.number:
+            break
+        newest.append(run)
+    return newest

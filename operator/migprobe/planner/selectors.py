@@ -1,0 +1,46 @@
+"""Refuses what an unset variable leaves of a choice of nodes. It would stand for any node."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from migprobe.api.model import one_line
+from migprobe.api.resources import ProbeRun, UtilizationProbe
+from migprobe.api.spec import HOSTNAME, RunSpec
+from migprobe.api.status import Obstacle
+from migprobe.planner.schedule import Unworkable
+
+LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+
+
+def check_selector(resource: UtilizationProbe | ProbeRun) -> None:
+    """Raises Unworkable."""
+    if field := next(_empty_fields(resource), None):
+        is_a_run = isinstance(resource, ProbeRun)
+        raise Unworkable(
+            Obstacle.INVALID_NODE_SELECTOR,
+            f"{field} has no value, as when a variable is unset. Give it one or leave it out, and "
+            f"{'create another ProbeRun' if is_a_run else 'apply the manifest again'}.",
+        )
+
+
+def _empty_fields(resource: UtilizationProbe | ProbeRun) -> Iterator[str]:
+    spec, applied = resource.spec, _applied_spec(resource)
+    written = applied.get("nodeSelector")
+    labels = written.items() if isinstance(written, dict) else ()
+    dropped = {label: None for label, value in labels if value is None}
+    for label, value in (dropped | spec.node_selector).items():
+        if value is None or (label, value) == (HOSTNAME, ""):
+            yield f"spec.nodeSelector[{one_line(label, 320)}]"
+    # An older operator wrote a null for the node that the scheduler picks.
+    is_by_hand = isinstance(spec, RunSpec) and spec.attempt is None
+    if is_by_hand and (applied | spec.model_dump(exclude_unset=True)).get("node", "") is None:
+        yield "spec.node"
+
+
+def _applied_spec(resource: UtilizationProbe | ProbeRun) -> dict[str, Any]:
+    """`kubectl apply` drops nulls from what it sends. Only its copy of the manifest has them."""
+    with suppress(ValueError, LookupError, TypeError, RecursionError):
+        return dict(json.loads(resource.metadata.annotations[LAST_APPLIED])["spec"])
+    return {}

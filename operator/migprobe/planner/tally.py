@@ -1,0 +1,168 @@
+"""Counts a probe's targets, groups them by cause, and finds the slow ones."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice, zip_longest
+from statistics import median
+
+from migprobe.api.findings import Reason, Verdict
+from migprobe.api.status import CauseCount, Covered, SlowTarget, Target
+from migprobe.planner.history import Track
+from migprobe.planner.offers import Nodes
+from migprobe.planner.plan import Plan
+from migprobe.planner.records import Record
+from migprobe.planner.rounds import ROUNDS_UNTIL_STALE, moment
+from migprobe.planner.unchecked import Unchecked, unchecked_of
+
+WORST_LISTED, SLOW_LISTED = 20, 5
+SLOW_SHARE, SMALLEST_GROUP = 0.85, 3
+WORST_FIRST = (Verdict.FAILED, Verdict.INCONCLUSIVE, Verdict.PASSED, Verdict.SKIPPED)
+NodeVerdicts = dict[str, dict[str, Verdict]]
+"""By node, then by resource."""
+
+
+@dataclass(frozen=True)
+class Group:
+    verdict: Verdict
+    reason: Reason
+    runs: list[Record]
+
+
+@dataclass(frozen=True)
+class Tally:
+    covered: Covered
+    groups: list[Group]
+    """The one that gives the probe's verdict comes first."""
+    slow: list[SlowTarget]
+    has_old_passes: bool
+    unhealthy: Counter[str]
+    """By node, the devices that no burner can get. A pass on a sibling says nothing of them."""
+    unchecked: list[Unchecked]
+    """The resources with no recent pass on any node."""
+    carried: list[Record]
+    """The failures from before the revision. Under OneNode, a group has only the next in line."""
+
+    @property
+    def troubles(self) -> list[Group]:
+        return [group for group in self.groups if group.verdict is not Verdict.PASSED]
+
+    @property
+    def causes(self) -> list[CauseCount]:
+        return [
+            CauseCount(reason=each.reason, verdict=each.verdict, targets=len(each.runs))
+            for each in self.troubles
+        ]
+
+    @property
+    def worst(self) -> list[Target]:
+        """The causes take turns, so that a common one cannot hide a rare one."""
+
+        def in_turns(skipped: bool) -> Iterator[Record]:
+            runs = (g.runs for g in self.troubles if (g.verdict is Verdict.SKIPPED) == skipped)
+            return filter(None, chain.from_iterable(zip_longest(*runs)))
+
+        return list(map(_target, islice(chain(in_turns(False), in_turns(True)), WORST_LISTED)))
+
+    @property
+    def node_verdicts(self) -> NodeVerdicts:
+        """The worst of each."""
+        verdicts: NodeVerdicts = {}
+        for run in chain(self.carried, *(group.runs for group in self.groups)):
+            if run.node and run.verdict and run.verdict is not Verdict.SKIPPED:
+                of_node = verdicts.setdefault(run.node, {})
+                so_far = of_node.get(run.offer, run.verdict)
+                of_node[run.offer] = min(so_far, run.verdict, key=WORST_FIRST.index)
+        return verdicts
+
+
+def tally(plan: Plan, nodes: Nodes) -> Tally:
+    states: Counter[str] = Counter()
+    standing: list[Record] = []
+    skipped: list[Record] = []
+    for track in plan.tracks:
+        standing += track.standing
+        skipped += (run for run in track.last_finished if run.verdict is Verdict.SKIPPED)
+        states["flaky"] += track.flaky
+        if _unchecked_since(track, plan, nodes) < plan.stale_before:
+            state = "stale"
+        else:
+            state = "skipped" if track.last_finished and not track.suspects else "pending"
+        states[state] += track.width - len(track.standing)
+
+    counted = [run for run in standing if run.is_alarming or run.at >= plan.stale_before]
+    states["stale"] += len(standing) - len(counted)
+    states.update(str(run.verdict).lower() for run in counted)
+    slow = sorted(_slow(counted), key=lambda each: (each.speed, each.run))
+    covered = Covered(
+        targets=sum(track.width for track in plan.tracks),
+        remaining=plan.remaining,
+        slow=len(slow),
+        rest_not_seen=sum(run.missed_rest for run in counted),
+        oldest_verdict_at=moment(min(run.at for run in standing)) if standing else None,
+        **states,
+    )
+    passed = {run.offer for run in counted if run.verdict is Verdict.PASSED}
+    return Tally(
+        covered=covered,
+        groups=_grouped(counted + skipped),
+        slow=slow[:SLOW_LISTED],
+        has_old_passes=len(counted) < len(standing),
+        unhealthy=_unhealthy(plan, nodes),
+        unchecked=unchecked_of(plan, passed, nodes),
+        carried=[run for track in plan.tracks for run in track.carried],
+    )
+
+
+def _unhealthy(plan: Plan, nodes: Nodes) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for name, offer in (track.place for track in plan.tracks):
+        node = nodes.get(name or "")
+        if node and offer in node.unhealthy and node.plugin_is_up and not node.maintenance:
+            counts[node.name] += node.unhealthy[offer]
+    return counts
+
+
+def _unchecked_since(track: Track, plan: Plan, nodes: Nodes) -> float:
+    """Of its devices with no verdict. A resource that a node has just got is not overdue."""
+    current, node = plan.calendar.round, nodes.get(track.place.node or "")
+    if not track.runs:
+        return current.started_at.timestamp() if current.finished_at is None else math.inf
+    if track.runs[0].attempt.number < ROUNDS_UNTIL_STALE:
+        return track.runs[-1].at
+    return max(current.revision.since.timestamp(), node.changed if node else 0)
+
+
+def _grouped(runs: Sequence[Record]) -> list[Group]:
+    by_cause: dict[tuple[Verdict, Reason], list[Record]] = defaultdict(list)
+    for run in sorted(runs, key=lambda each: (each.node or "", each.name)):
+        if run.verdict and run.reason:
+            by_cause[run.verdict, run.reason].append(run)
+    groups = (Group(*cause, members) for cause, members in by_cause.items())
+    return sorted(groups, key=lambda g: (WORST_FIRST.index(g.verdict), -len(g.runs), g.reason))
+
+
+def _slow(runs: Sequence[Record]) -> Iterator[SlowTarget]:
+    peers: dict[str, list[tuple[Record, float]]] = defaultdict(list)
+    for run in runs:
+        if run.speed:
+            peers[run.speed.peers].append((run, run.speed.rate))
+    for members in peers.values():
+        usual = median(rate for _, rate in members)
+        for run, rate in members if len(members) >= SMALLEST_GROUP else ():
+            if rate < SLOW_SHARE * usual:
+                yield SlowTarget(**dict(_target(run)), speed=round(rate / usual, 2))
+
+
+def _target(run: Record) -> Target:
+    assert run.verdict
+    assert run.reason
+    return Target(
+        node=run.node,
+        resource=run.offer,
+        verdict=run.verdict,
+        reason=run.reason,
+        run=run.name,
+        at=moment(run.at),
+    )

@@ -1,0 +1,99 @@
+"""Which devices a probe covers."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
+
+from migprobe.api.choices import Coverage
+from migprobe.api.spec import ProbeSpec
+from migprobe.api.status import Obstacle
+from migprobe.planner.nodes import is_gpu
+from migprobe.planner.offers import Nodes
+from migprobe.planner.records import Record
+from migprobe.planner.schedule import Unworkable
+
+MAX_TARGETS = 20_000
+
+
+class Place(NamedTuple):
+    """A resource on a node. A pod cannot ask for one of its devices in particular."""
+
+    node: str | None
+    """None where the scheduler picks."""
+    offer: str
+
+    @classmethod
+    def of(cls, run: Record, coverage: Coverage) -> "Place":
+        return cls(None if coverage is Coverage.ONE_NODE else run.node, run.offer)
+
+
+def places(
+    spec: ProbeSpec, nodes: Nodes, runs: Mapping[Place, Sequence[Record]], settled_by: float
+) -> dict[Place, int]:
+    """Each with the number of its devices to check."""
+    pattern, every = spec.offer, spec.coverage is not Coverage.ONE_NODE
+    if not every and "*" not in pattern:
+        return {Place(None, pattern): 1}
+    on_node = _by_node(chain.from_iterable(runs.values()))
+
+    found: dict[Place, int] = {}
+    for node in nodes.values():
+        selected = node.has(spec.node_selector)
+        offers = node.installed if selected else {}
+        # A device plugin that restarts must not take a failure out of the count.
+        if node.is_in_flux(settled_by):
+            listed = dict.fromkeys(node.devices, 1) if selected and every else {}
+            offers = (_last_probed(on_node[node.name]) or offers or listed) | offers
+        for offer, count in offers.items():
+            if matches(offer, pattern):
+                width = count if spec.coverage is Coverage.EVERY_SLICE else 1
+                found[Place(node.name if every else None, offer)] = width
+    if (total := sum(found.values())) > MAX_TARGETS:
+        raise Unworkable(
+            Obstacle.TOO_MANY_TARGETS,
+            f"The probe has {total:,} targets, and the limit is {MAX_TARGETS:,}. Split it by "
+            "nodeSelector or by resource.",
+        )
+    return found
+
+
+def still_there(
+    failures: Collection[Record], runs: Iterable[Record], nodes: Nodes, settled_by: float
+) -> list[Record]:
+    """Those whose node has their resource, or may have it once it has settled."""
+    in_flux = {
+        node.name
+        for run in failures
+        if (node := nodes.get(run.node or "")) and node.is_in_flux(settled_by)
+    }
+    on_node = _by_node(run for run in runs if run.node in in_flux)
+    return [
+        run
+        for run in failures
+        if (node := nodes.get(run.node or ""))
+        and (run.offer in node.installed or run.offer in _last_probed(on_node[node.name]))
+    ]
+
+
+def _by_node(runs: Iterable[Record]) -> dict[str | None, list[Record]]:
+    on_node: dict[str | None, list[Record]] = defaultdict(list)
+    for run in runs:
+        on_node[run.node].append(run)
+    return on_node
+
+
+def _last_probed(runs: Sequence[Record]) -> dict[str, int]:
+    """The resources that a node had when it was last probed in working order."""
+    in_order = [run for run in runs if run.attempt.node_state] or runs
+    if not in_order:
+        return {}
+    state = max(in_order, key=lambda run: run.at).attempt.node_state
+    return {run.offer: run.attempt.size for run in in_order if run.attempt.node_state == state}
+
+
+@lru_cache(maxsize=1024)
+def matches(offer: str, pattern: str) -> bool:
+    return is_gpu(offer) and fnmatchcase(offer, pattern)

@@ -1,0 +1,1 @@
+"""Recording rules for Prometheus. Pure: no I/O and no clock."""

@@ -1,1 +1,0 @@
-"""Reads a device's DCGM samples from Prometheus. Names and units are unified here alone."""

@@ -1,0 +1,316 @@
+"""`audit` and `rules`, in the real Prometheus."""
+
+import json
+import time
+from contextlib import closing
+
+import pytest
+import yaml
+from typer.testing import CliRunner
+
+from benchmarks.cli.store import Backfilled
+from migprobe.cli import app
+from migprobe.prometheus.client import Prometheus, PrometheusSettings
+from migprobe.rules import recording as rules
+from migsandbox.guard import PASSWORD, USERNAME
+from migsandbox.processes import Processes
+from migsandbox.prometheus import Prometheus as Scraping
+from tests.support.history import ENGINE, HOLDERS, ODD_POD, POWER, UNITS, UTIL, fleets
+
+
+def migprobe(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
+@pytest.fixture(scope="module")
+def url(programs):
+    with closing(Processes()) as processes:
+        plain, corrected = processes.folder / "plain.yaml", processes.folder / "corrected.yaml"
+        plain.write_text(migprobe("rules").stdout)
+        corrected.write_text(migprobe("rules", "--correct-mixed").stdout.replace("migprobe:", "c:"))
+        store = Backfilled(processes, programs, [plain, corrected])
+        store.write(fleets(int(time.time())))
+        yield store.url
+
+
+@pytest.fixture
+def audit(url):
+    def run(cluster, *options):
+        scope = ("--matcher", f"cluster={cluster}")
+        result = migprobe("audit", "--prometheus", url, *scope, "-o", "json", *options)
+        answer = json.loads(result.stdout)
+        assert result.exit_code == answer["exitCode"]
+        return answer
+
+    return run
+
+
+def faults(answer):
+    return {each["reason"]: each for each in answer["findings"] if each["severity"] != "note"}
+
+
+def test_a_job_that_has_ended_still_shows_that_pods_are_named(audit):
+    assert [each["reason"] for each in audit("ended")["findings"]] == ["PodLabelsRenamed"]
+
+
+def test_an_exporter_of_any_name_is_no_idle_tenant(audit):
+    assert [each["reason"] for each in audit("own-name")["findings"]] == ["PodLabelsMissing"]
+
+
+@pytest.mark.parametrize("cluster", HOLDERS)
+def test_only_a_workload_holds_a_device_in_vain(audit, cluster):
+    assert list(faults(audit(cluster))) == ["AllocatedButIdle"] * HOLDERS[cluster][-1]
+
+
+@pytest.mark.parametrize("cluster", UNITS)
+def test_the_unit_of_the_ratio_is_that_of_its_exporter(audit, cluster):
+    reasons = {None: [], 0: ["AllocatedButIdle"], 0.01: ["AllocatedButIdle"]}
+    level, answer = UNITS[cluster][0], audit(cluster, "--pod", "team/p0")
+    expected = reasons.get(level, ["WorkloadUnderfills" if level == 0.4 else "WorkloadFillsDevice"])
+    assert [each["reason"] for each in answer["findings"]] == expected
+    assert ("percentage or a ratio" in answer["next"][0]) is (level is None)
+
+
+def test_the_fleets_audit_says_what_it_left_out(audit):
+    assert "percentage or a ratio" in audit("unit-unknown")["next"][0]
+    assert "percentage or a ratio" not in audit("unit-by-name")["next"][0]
+
+
+def test_a_healthy_fleet_has_only_notes(audit):
+    answer = audit("healthy")
+    assert (answer["gpus"], answer["slices"], answer["exitCode"]) == (105, 300, 0)
+    notes = {"PodLabelsRenamed", "GpuUtilAbsentOnMig", "ParentValueRepeated"}
+    assert {each["reason"] for each in answer["findings"]} == notes
+
+
+@pytest.mark.parametrize(
+    ("cluster", "reason", "code", "words"),
+    [
+        ("capped", "ScaledToSmallestSlice", 0, "6 slices dwelt"),
+        ("lower", "ScaledToSmallestSlice", 0, "node-a GPU"),
+        ("idle", "AllocatedButIdle", 0, "6 pods"),
+        ("lookalike", "AllocatedButIdle", 0, "team/model-exporter-0"),
+        ("zero", "ProfilingStuck", 1, "stayed at 0"),
+        ("frozen", "ProfilingStuck", 0, "0.412345"),
+        ("dark", "ProfilingStuck", 0, "power varied"),
+        ("zero-later", "ProfilingStuck", 1, "stayed at 0"),
+        ("zero-earlier", "ProfilingStuck", 1, "stayed at 0"),
+        ("frozen-later", "ProfilingStuck", 0, "0.412345"),
+        ("dark-later", "ProfilingStuck", 0, "power varied"),
+        ("idle-later", "AllocatedButIdle", 0, "15 minutes"),
+        ("hollow-later", "HollowLoad", 0, "1.0%"),
+        ("high", "ValueOutOfRange", 1, "170.0%"),
+        ("overshoot", "ValueOutOfRange", 0, "100.4%"),
+        ("hollow", "HollowLoad", 0, "1.0%"),
+        ("blind", "ProfilingMetricsMissing", 1, "slice 1 (4g.40gb)"),
+        ("xid", "XidError", 1, "Xid 79"),
+        ("hot", "Throttled", 1, "node-a GPU 0"),
+        ("twice", "DuplicateSeries", 0, "2 times"),
+        ("unnamed", "PodLabelsMissing", 0, "pod: node-b."),
+        ("renamed", "ProfilingMetricsMissing", 0, "1 device"),
+    ],
+)
+def test_each_fault_is_found_alone(audit, cluster, reason, code, words):
+    answer = audit(cluster)
+    assert (list(faults(answer)), answer["exitCode"]) == ([reason], code)
+    assert words in faults(answer)[reason]["message"]
+
+
+def test_a_ceiling_is_never_certain_and_names_the_probe(audit):
+    finding = faults(audit("capped"))["ScaledToSmallestSlice"]
+    assert finding["confidence"] == "likely"
+    assert "migprobe run nvidia.com/mig-2g.20gb" in finding["fix"]
+    assert faults(audit("cleared")) == {}
+
+
+@pytest.mark.parametrize("since", ["10m", "16m", "6h"])
+def test_a_longer_window_finds_no_less(audit, since):
+    assert list(faults(audit("idle-later", "--since", since))) == ["AllocatedButIdle"]
+    assert list(faults(audit("zero-later", "--since", since))) == ["ProfilingStuck"]
+    assert faults(audit("paused", "--since", since)) == {}
+
+
+def test_no_series_is_no_pass(audit):
+    answer = audit("elsewhere")
+    assert (answer["exitCode"], answer["gpus"]) == (3, None)
+
+
+@pytest.mark.parametrize(
+    ("cluster", "pod", "reasons"),
+    [
+        ("capped", "job-0-6", ["WorkloadFillsDevice"]),
+        ("capped", "job-0-1", ["ScaledToSmallestSlice"]),
+        ("lower", "job-0-1", ["ScaledToSmallestSlice"]),
+        ("healthy", "job-50-1", ["WorkloadUnderfills"]),
+        ("renamed", "a", ["WorkloadUnderfills"]),
+        ("hollow", "a", ["HollowLoad"]),
+        ("shared", "a", ["SharedDevice", "WorkloadFillsDevice"]),
+        ("idle", ODD_POD, ["AllocatedButIdle"]),
+        ("idle-later", "a", ["AllocatedButIdle"]),
+        ("paused", "a", ["WorkloadFillsDevice"]),
+        ("idle", ".*", []),
+    ],
+)
+def test_one_pod(audit, cluster, pod, reasons):
+    answer = audit(cluster, "--pod", f"team/{pod}")
+    assert [each["reason"] for each in answer["findings"]] == reasons
+    assert answer["exitCode"] == (0 if reasons else 3)
+
+
+PANELS = {
+    f'{UTIL}{{instance=~"$instance", gpu=~"${{gpu}}"}}': "QueryEmpty",
+    f"avg(avg_over_time({UTIL}[$__rate_interval])) * 2": "QueryEmpty",
+    "DCGM_FI_PROF_SM_ACTIVE": "QueryEmpty",
+    f'{ENGINE}{{GPU_I_PROFILE="7g.80gb"}}': "QueryEmpty",
+    f'{ENGINE}{{pod=~"$pod"}}': "QueryEmpty",
+    f"sum({POWER})": "QueryDisagrees",
+    f"sum by (gpu) ({ENGINE})": "QueryDisagrees",
+    f"avg({ENGINE} * 100)": "QueryDisagrees",
+    f"rate({ENGINE}[5m])": "QueryDisagrees",
+    f'{ENGINE}{{GPU_I_PROFILE=~"4g\\\\..*", exported_pod=~"$pod"}}': None,
+    f"{UTIL} or {ENGINE} * 100": None,
+    f'{UTIL}{{GPU_I_ID=""}}': None,
+    f"sum(max by (UUID) ({POWER}))": None,
+    f"avg by (UUID, GPU_I_ID) ({ENGINE})": None,
+    f'{{__name__="{UTIL}"}}': "QueryEmpty",
+    f'sum({{__name__=~"{POWER}"}})': "QueryDisagrees",
+    f'sum({ENGINE}{{job!="a/b"}})': "QueryDisagrees",
+    f"sum({ENGINE}) + 1 / 2": "QueryDisagrees",
+    f"sum({ENGINE}) / count({ENGINE})": None,
+    "node_load1": None,
+}
+
+
+def test_a_dashboards_bad_panels_are_named(audit, tmp_path):
+    panels = [{"title": f"p{n}", "targets": [{"expr": expr}]} for n, expr in enumerate(PANELS)]
+    percent = {"defaults": {"unit": "percent"}}
+    panels += [{"title": "unit", "fieldConfig": percent, "targets": [{"expr": ENGINE}]}]
+    panels += [{"title": "odd", "targets": [{"expr": f"$function({ENGINE})"}]}]
+    file = tmp_path / "dashboard.json"
+    file.write_text(json.dumps({"dashboard": {"panels": [{"title": "row", "panels": panels}]}}))
+    answer = audit("healthy", "--dashboard", file)
+    found = {each["message"].split('"')[1]: each["reason"] for each in answer["findings"]}
+    expected = {f"p{n}": reason for n, reason in enumerate(PANELS.values()) if reason}
+    assert found == expected | {"unit": "QueryDisagrees"}
+    assert "odd" in answer["next"][-1]
+
+
+@pytest.fixture
+def dashboard(audit, tmp_path):
+    def run(cluster, *queries, unit=""):
+        config = {"defaults": {"unit": unit}}
+        panels = [{"title": q, "fieldConfig": config, "targets": [{"expr": q}]} for q in queries]
+        (file := tmp_path / "dashboard.json").write_text(json.dumps({"panels": panels}))
+        answer = audit(cluster, "--dashboard", file)
+        return answer["exitCode"], [(e["reason"], e["severity"]) for e in answer["findings"]]
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("query", "code", "finding"),
+    [
+        (UTIL, 0, ("QueryEmpty", "note")),
+        (f"sum({POWER})", 0, ("QueryDisagrees", "note")),
+        (f"sum({ENGINE})", 0, ("QueryDisagrees", "note")),
+        (f'{UTIL}{{job="other"}}', 1, ("QueryEmpty", "error")),
+        (f"rate({ENGINE}[5m])", 1, ("QueryDisagrees", "error")),
+    ],
+)
+def test_without_slices_what_mig_would_break_is_a_note(dashboard, query, code, finding):
+    assert dashboard("zero", query) == (code, [finding])
+
+
+@pytest.mark.parametrize("query", [f"{UTIL}{{", '{__name__=~"DCGM.*"}', "DCGM_FI_$f", "max($m)"])
+def test_a_panel_that_was_not_judged_is_no_pass(dashboard, query):
+    assert dashboard("healthy", ENGINE, query) == (3, [])
+    assert dashboard("healthy", f"avg({ENGINE})", query) == (3, [("QueryDisagrees", "warning")])
+    assert dashboard("healthy", UTIL, query) == (1, [("QueryEmpty", "error")])
+
+
+@pytest.mark.parametrize(
+    ("query", "code"),
+    [
+        (f'{ENGINE}{{modelName=~".*A100.*"}}', 1),
+        (f"{ENGINE} < 100", 1),
+        (f"(1e2) * {ENGINE}", 0),
+        (f"{ENGINE} / 0.01", 0),
+        ('up{job="dcgm_exporter"}', 3),
+    ],
+)
+def test_only_a_factor_makes_a_percentage(dashboard, query, code):
+    assert dashboard("healthy", query, unit="percent")[0] == code
+
+
+@pytest.mark.parametrize(
+    ("rule", "cluster", "expected"),
+    [
+        (rules.SLICE_USE, "cleared", [0.25, 0.9, 1]),
+        (rules.CARD_USE, "cleared", [(4 * 0.25 + 2 * 0.9 + 1) / 7]),
+        (rules.CARD_POWER, "cleared", [200]),
+        (rules.CARD_USE, "twice", [1]),
+        (rules.CARD_USE, "renamed", [0.6]),
+        (rules.CARD_USE, "a30", [0.5]),
+        (rules.SLICE_USE.replace("migprobe:", "c:"), "capped", [1] * 9),
+        (rules.CARD_USE.replace("migprobe:", "c:"), "lower", [1] * 3),
+    ],
+)
+def test_the_rules_record_the_right_values(url, rule, cluster, expected):
+    store, deadline = Prometheus(PrometheusSettings(url=url)), time.monotonic() + 20
+    query = f'{rule} and on (UUID, uuid) {{cluster="{cluster}"}}'
+    while not (rows := store.query(query, time.time())) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert sorted(row.values[0][1] for row in rows) == pytest.approx(expected, rel=0.02)
+
+
+@pytest.mark.parametrize("cluster", UNITS)
+def test_the_rules_record_the_ratio_only_in_a_known_unit(url, cluster):
+    store, deadline = Prometheus(PrometheusSettings(url=url)), time.monotonic() + 20
+    # The power is the last rule of the group.
+    while not store.query(rules.CARD_POWER, time.time()) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    rows = store.query(f'{rules.REPORTED}{{Hostname="{cluster}-a", gpu="0"}}', time.time())
+    assert next((row.values[0][1] for row in rows), None) == UNITS[cluster][0]
+
+
+def test_the_rules_come_as_a_resource():
+    resource = json.loads(migprobe("rules", "--prometheus-rule", "-o", "json").stdout)
+    assert resource["kind"] == "PrometheusRule"
+    assert resource["spec"] == yaml.safe_load(migprobe("rules").stdout)
+
+
+def test_credentials_come_from_files_and_stay_out_of_the_output(programs, tmp_path):
+    user, password = tmp_path / "user", tmp_path / "password"
+    user.write_text(USERNAME)
+    with closing(Processes()) as processes:
+        server = Scraping(processes, programs, [], guarded=True)
+        server.start(processes.port(), 1)
+        server.wait_until_scraping()
+        options = ["audit", "--prometheus", server.url, "--ca-file", server.guard.authority]
+        options += ["--cert-file", server.guard.certificate, "--key-file", server.guard.key]
+        options += ["--username-file", user, "--password-file", password]
+        password.write_text(PASSWORD)
+        assert "no current DCGM series" in migprobe(*options).stdout
+        password.write_text("not-the-password")
+        refused = migprobe(*options)
+    assert (refused.exit_code, "HTTP 401" in refused.stdout) == (3, True)
+    assert "not-the-password" not in refused.output
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (["--pod", "name"], "NAMESPACE/NAME"),
+        (["--since", "10s"], "at least 4m"),
+        (["--since", "soon"], "a duration"),
+        (["--header", "Authorization=Bearer hunter2"], "--token-file"),
+        (["--matcher", "a}=b"], "matchers"),
+        (["--token-file", "/nonexistent"], "cannot read"),
+        (["--key-file", "key"], "--cert-file"),
+        (["--dashboard", __file__], "Grafana"),
+    ],
+)
+def test_bad_options_are_named(url, options, words):
+    result = migprobe("audit", "--prometheus", url, *options)
+    assert (result.exit_code, words in result.stderr) == (2, True)
+    assert "hunter2" not in result.output

@@ -1,9 +1,0 @@
-import pytest
-
-from tests.victoria import running_victoria
-
-
-@pytest.fixture(scope="module")
-def victoria():
-    with running_victoria() as store:
-        yield store

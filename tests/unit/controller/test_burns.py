@@ -1,0 +1,104 @@
+from contextlib import ExitStack
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from migprobe.api.evidence import Cadence
+from migprobe.controller.burns import LEVELS, REMEMBERED_S, Burn, Burns, with_others
+from migprobe.controller.pod_state import burn_of, essentials, node_clock
+from migprobe.judge.clocks import skew
+from tests.support.builders import pod_for, resource
+from tests.support.scenes import T0, Scene
+
+CADENCE = Cadence(collect_seconds=30, scrape_seconds=15)
+
+
+def planned(nodes, queried=False):
+    """All at once, before any pod exists."""
+    burns = Burns()
+    with ExitStack() as stack:
+        return [
+            stack.enter_context(burns.reserved(f"pod-{n}", Burn(63, node=node), CADENCE, queried))
+            for n, node in enumerate(nodes)
+        ]
+
+
+@given(st.integers(1, 56), st.floats(-10, 10))
+def test_no_two_burners_that_start_together_on_a_node_are_in_step(count, later):
+    *others, ours = planned(["a"] * count)
+    began = [Burn(each.hold, each.level, "a", began=later) for each in others]
+    evidence = with_others(Scene().evidence(), Burn(ours.hold, ours.level, "a", began=0), began)
+    assert not evidence.in_step
+    assert (ours.hold == 63) == (count <= len(LEVELS))
+
+
+def test_other_nodes_matter_only_to_queries():
+    assert {each.level for each in planned("abc")} == {0.5}
+    assert len({each.level for each in planned("abc", queried=True)}) == 3
+    assert len({each.level for each in planned([None, None, "a"])}) == 3
+
+
+@pytest.mark.parametrize(
+    ("other", "in_step", "counts"),
+    [
+        (Burn(63, 0.5, "a", began=3), True, (1, 0)),
+        (Burn(63, 0.5, "a", began=100), False, (1, 0)),
+        (Burn(63, 0.5, "b", began=3600), None, (0, 1)),
+        (Burn(63, 0.5, "a", began=-127), None, None),
+        (Burn(63, 0.5, "a"), None, None),
+    ],
+)
+def test_which_burners_overlap(other, in_step, counts):
+    evidence = with_others(Scene().evidence(), Burn(63, 0.5, "a", began=0), [other])
+    found = evidence.other_burners
+    assert (evidence.in_step, found and (found.on_node, found.elsewhere)) == (in_step, counts)
+
+
+def test_a_burner_whose_pod_is_gone_frees_its_level_and_is_remembered_for_a_while():
+    burns, burn = Burns(), Burn(63, node="a", began=0)
+    burns.observe("ours", burn, is_over=False, now=0)
+    burns.observe("gone", burn, is_over=True, now=120)
+    assert burns.noted_in(Scene().evidence(), "ours").in_step
+    burns.observe("ours", burn, is_over=True, now=121 + REMEMBERED_S)
+    assert burns.noted_in(Scene().evidence(), "ours").in_step is None
+    with burns.reserved("next", Burn(63, node="a"), CADENCE, queried=False) as following:
+        assert following.level == 0.5
+
+
+def test_a_burner_that_was_stopped_early_does_not_overlap_its_repeat():
+    burns = Burns()
+    burns.observe("stopped", Burn(63, node="a", began=0), is_over=True, now=2)
+    burns.observe("repeat", Burn(63, node="a", began=5), is_over=False, now=5)
+    assert burns.noted_in(Scene().evidence(), "repeat").other_burners is None
+
+
+def stamp(time):
+    return datetime.fromtimestamp(int(time), UTC).isoformat()
+
+
+def started(node_ahead, waited=0):
+    pod = pod_for(resource())
+    pod["metadata"]["creationTimestamp"] = stamp(T0 - 5)
+    placed = {"type": "PodScheduled", "lastTransitionTime": stamp(T0 - 5 + waited)}
+    pod["status"] = {"startTime": stamp(T0 - 4.6 + waited + node_ahead), "conditions": [placed]}
+    return essentials(pod)
+
+
+def test_after_a_restart_a_pod_tells_its_load():
+    assert burn_of(started(0)) == Burn(63)
+    assert Burn.of(Burn(9, 0.26).arguments, None, None) == Burn(9, 0.26)
+
+
+@given(st.floats(-1e5, 1e5), st.integers(0, 200), st.floats(0.1, 3))
+def test_the_nodes_clock_is_measured_to_within_the_judges_allowance(ahead, waited, delay):
+    end = T0 + waited + 126
+    clocks = node_clock(started(ahead, waited), end + ahead, now=end + delay)
+    assert clocks.node[0] - 0.01 <= ahead <= clocks.node[1] + 0.01
+    assert skew(clocks.model_copy(update={"store": 0})) == pytest.approx(-ahead, abs=3.1)
+
+
+def test_a_report_that_is_read_late_does_not_hide_the_nodes_skew():
+    clocks = node_clock(started(40), T0 + 126 + 40, now=T0 + 126 + 200)
+    assert skew(clocks.model_copy(update={"store": 0})) == pytest.approx(-40, abs=3.1)

@@ -1,0 +1,99 @@
+import json
+from pathlib import Path
+from types import SimpleNamespace
+
+import pynvml
+import pytest
+
+from migprobe.api.evidence import Evidence
+from migprobe.judge import judge
+from migprobe.local import devices
+from migprobe.report import render
+from migprobe.report.facts import report_of
+from tests.support.scenes import Scene, report
+
+UUIDS = ["GPU-aaaa1111", "GPU-aaaa2222"]
+
+
+class Nvml:
+    NVMLError = pynvml.NVMLError
+
+    def __init__(self, processes=(), mib=1, percent=0):
+        self.nvmlInit = lambda: None
+        self.nvmlDeviceGetComputeRunningProcesses = lambda _: processes
+        self.nvmlDeviceGetMemoryInfo = lambda _, version: SimpleNamespace(used=mib << 20)
+        self.nvmlDeviceGetUtilizationRates = lambda _: SimpleNamespace(gpu=percent)
+
+
+@pytest.fixture(autouse=True)
+def two_gpus(monkeypatch):
+    monkeypatch.setattr(devices, "visible_devices", lambda _: dict.fromkeys(UUIDS))
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+
+
+@pytest.mark.parametrize(
+    ("wanted", "visible", "place"),
+    [(None, None, 0), ("1", None, 1), ("gpu-aaaa2", "0", 1), (None, "1,0", 1), (None, UUIDS[1], 1)],
+)
+def test_the_device_is_the_one_that_was_named(monkeypatch, wanted, visible, place):
+    if visible:
+        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
+    assert devices.choose(wanted, Nvml()).uuid == UUIDS[place]
+
+
+@pytest.mark.parametrize("wanted", ["2", "-1", "", "GPU-aaaa"])
+def test_a_name_that_fits_no_single_device_lists_them(wanted):
+    with pytest.raises(devices.CannotCheck, match=f"1: {UUIDS[1]}"):
+        devices.choose(wanted, Nvml())
+
+
+@pytest.mark.parametrize(
+    ("nvml", "words"),
+    [(Nvml(processes=[1]), "processes"), (Nvml(mib=3000), "3000 MiB"), (Nvml(percent=40), "40%")],
+)
+def test_any_sign_of_use_counts(nvml, words):
+    chosen = devices.Chosen(UUIDS[0], None)
+    assert words in devices.use_of(chosen, nvml)
+    assert devices.use_of(chosen, Nvml()) is None
+
+
+@pytest.mark.parametrize(("answers", "words"), [([None], "9000 MiB"), ([], "does not tell")])
+def test_an_old_or_silent_driver_is_not_taken_for_an_idle_gpu(answers, words):
+    def memory(_, version):
+        if version not in answers:
+            raise pynvml.NVMLError(pynvml.NVML_ERROR_NO_PERMISSION)
+        return SimpleNamespace(used=9000 << 20)
+
+    nvml = Nvml()
+    nvml.nvmlDeviceGetMemoryInfo = memory
+    assert words in devices.use_of(devices.Chosen(UUIDS[0], None), nvml)
+
+
+def on_a_rented_a5000(admin_only):
+    device = report(slices=0)["device"] | {"name": "NVIDIA RTX A5000", "computeCapability": "8.6"}
+    device |= {"profilingAdminOnly": admin_only, "visibleDevices": 2}
+    scene = Scene(collect=1, scrape=0.5, hold=4, slices=0, burner={"device": device})
+    series = [scene.series("gpuUtil", "NVML's GPU utilization")]
+    return judge(scene.evidence({"source": "nvml", "series": series}))
+
+
+def test_restricted_profiling_is_explained_and_the_gpu_still_judged():
+    judgement = on_a_rented_a5000(admin_only=True)
+    _, restricted = judgement.findings
+    assert (judgement.verdict, restricted.reason) == ("Passed", "ProfilingRestricted")
+    assert "Root in a container can change neither" in restricted.fix
+    assert {each.severity for each in judgement.findings} == {"note"}
+    assert "ProfilingRestricted" not in str(on_a_rented_a5000(admin_only=False).findings)
+
+
+def test_a_slice_without_counters_is_inconclusive():
+    judgement = judge(Scene().evidence({"source": "nvml", "series": [], "error": "No counter."}))
+    assert (judgement.verdict, judgement.reason) == ("Inconclusive", "TooFewSamples")
+    assert "--exporter" in judgement.findings[0].fix
+
+
+def test_a_check_of_a_real_h100_is_judged_the_same_and_drawn():
+    run = json.loads((Path(__file__).parents[2] / "fixtures" / "check-h100.json").read_text())
+    again = judge(Evidence.model_validate(run["status"]["evidence"]))
+    assert (again.verdict, again.evidence.gain) == ("Passed", 1)
+    assert "NVML&#39;s engine activity" in render.html(report_of([run]))

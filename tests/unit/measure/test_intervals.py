@@ -1,0 +1,27 @@
+import pytest
+
+from migprobe.api.evidence import Cadence
+from migprobe.measure.intervals import measure
+from migprobe.prometheus.answers import Row
+
+
+def collect_seconds(steps):
+    """Of a power series that is scraped each second, and keeps each value for its step."""
+    values = [60 + number % 7 for number, step in enumerate(steps) for _ in range(step)]
+    row = Row(metric={"__name__": "DCGM_FI_DEV_POWER_USAGE"}, values=list(enumerate(values)))
+    return measure([row], Cadence(collect_seconds=99, scrape_seconds=99)).collect_seconds
+
+
+@pytest.mark.parametrize(
+    ("steps", "expected"),
+    [
+        ([1] * 700 + [30] * 4, 30),
+        ([30] * 28 + [1] * 60, 1),
+        ([1] * 700 + [5, 20, 9, 1], 1),
+        ([1] * 700 + [30, 30, 1], 1),
+    ],
+)
+def test_the_interval_follows_a_change_of_the_exporter_and_not_a_value_that_lingers(
+    steps, expected
+):
+    assert collect_seconds(steps) == expected

@@ -1,0 +1,88 @@
+"""Whose pod a series names, from raw rows to the finding."""
+
+from dataclasses import replace
+
+import pytest
+
+from benchmarks.judge.play import judged
+from benchmarks.judge.stack import Stack
+from migprobe.judge import judge
+from migprobe.prometheus.answers import Row
+from tests.unit.judge.test_worlds import PLAIN
+
+OWN_NAME = {"pod": "gpu-metrics-x7k2p", "namespace": "monitoring"}
+
+
+@pytest.fixture
+def findings(monkeypatch):
+    def run(copies, *faults, up=None):
+        """`copies` makes the stored series' labels of the exporter's. `up` is the target's."""
+
+        class Relabelled(Stack):
+            def query(self, promql, time):
+                if '__name__="up"' in promql:
+                    return [Row(metric=up, values=[(time, 1)])] if up else []
+                rows = super().query(promql, time)
+                return [
+                    Row(metric=e, values=row.values) for row in rows for e in copies(row.metric)
+                ]
+
+        monkeypatch.setattr("benchmarks.judge.play.Stack", Relabelled)
+        judgement = judged(replace(PLAIN, faults=faults))[0]
+        return {each.reason: each for each in judgement.findings if each.severity != "note"}
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "tenant",
+    [
+        {"pod": "model-exporter-0"},
+        {"pod": "dcgm-check-1"},
+        {"pod": "trainer-0", "container": "exporter"},
+        *({"pod": "trainer-0", name: "trainer"} for name in ("app", "job", "service")),
+    ],
+    ids=str,
+)
+def test_a_tenant_does_not_pass_for_the_exporter(findings, tenant):
+    found = findings(lambda e: [e | tenant if "pod" in e else e], "PodLabelsWrong", up=OWN_NAME)
+    assert list(found) == ["PodLabelsWrong"]
+    assert f"team-a/{tenant['pod']}" in found["PodLabelsWrong"].message
+
+
+def test_an_exporter_of_any_name_is_known_by_its_scrape_target(findings):
+    found = findings(lambda labels: [labels | OWN_NAME], "PodLabelsMissing", up=OWN_NAME)
+    assert list(found) == ["PodLabelsMissing"]
+
+
+def test_in_a_store_without_up_it_is_known_by_the_container_of_nvidias_chart(findings):
+    own = OWN_NAME | {"container": "exporter"}
+    assert list(findings(lambda labels: [labels | own], "PodLabelsMissing")) == ["PodLabelsMissing"]
+
+
+def for_each_pod(labels):
+    tenant = {"pod": "notebook-0", "namespace": "team-a", "container": "lab", "app": "jupyter"}
+    return [labels | {"vgpu": "0"}, labels | tenant | {"vgpu": "1"}]
+
+
+def test_a_series_for_each_pod_is_no_double_scrape(findings):
+    finding = findings(for_each_pod)["DuplicateSeries"]
+    assert "2 times, once for each pod" in finding.message
+    assert "max by (UUID, GPU_I_ID)" in finding.fix
+    assert "Scrape" not in finding.fix
+
+
+def test_a_double_scrape_shows_among_the_series_for_each_pod(findings):
+    finding = findings(for_each_pod, "DuplicateSeries")["DuplicateSeries"]
+    assert "4 times, in series that differ in prometheus_replica." in finding.message
+    assert "Scrape each exporter once" in finding.fix
+
+
+@pytest.mark.parametrize(("prefix", "is_dra"), [("nvidia.com/", False), ("DRA:", True)])
+def test_the_fix_for_missing_pod_labels_fits_how_the_device_was_asked_for(prefix, is_dra):
+    evidence = judged(replace(PLAIN, faults=("PodLabelsMissing",)))[0].evidence
+    found = judge(evidence.adding(resource=f"{prefix}mig-4g.40gb")).findings
+    (fix,) = (each.fix for each in found if each.reason == "PodLabelsMissing")
+    assert "DCGM_EXPORTER_KUBERNETES=true" in fix
+    assert ("KUBERNETES_ENABLE_DRA=true" in fix) == is_dra
+    assert ("NVIDIA_RESOURCE_NAMES" in fix) != is_dra

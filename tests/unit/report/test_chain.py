@@ -1,0 +1,81 @@
+import pytest
+
+from migprobe.api.findings import Reason, Verdict
+from migprobe.api.status import Obstacle, Rest, Stage
+from migprobe.report.facts import report_of
+from migprobe.report.headline import MEANINGS
+from tests.support.report_cases import facts, states
+
+SIGNS = {
+    **{"passed": "+", "failed": "x", "inconclusive": "?", "skipped": "s", "accepted": "!"},
+    **{"not reached": ".", "not used": "-"},
+}
+
+
+# Cluster, burner, device, exporter, Prometheus, dashboard.
+@pytest.mark.parametrize(
+    ("state", "chain"),
+    [
+        ("tensor", "+++++-"),
+        ("PodLabelsMissing", "+++++-"),
+        ("WrongResults", "++x..-"),
+        ("neighbour", "++?..-"),
+        ("ScaledToSmallestSlice", "+++x+-"),
+        ("PodLabelsWrong", "+++x+-"),
+        ("SeriesMissing", "+++x.-"),
+        ("PrometheusUnreachable", "+++.?-"),
+        ("TelemetryLate", "+++.?-"),
+        ("accepted", "+++!+-"),
+        ("accepted-unmeasured", "+++!.-"),
+        ("query-agrees", "++++++"),
+        ("query-disagrees", "+++++x"),
+        ("query-unanswered", "++++?."),
+        ("query-unjudged", "+++x.."),
+        ("no-device", "s....-"),
+        ("maintenance", "s....-"),
+        ("refused", ".?...-"),
+        ("cannot-start", "+?...-"),
+        ("cut-short", "+?...-"),
+        ("level-not-held", "+?...-"),
+        ("measuring", ".....-"),
+        ("stalled", ".....-"),
+        ("exporter", "-+++--"),
+        ("exporter-down", "-++?--"),
+    ],
+)
+def test_only_a_layer_that_was_checked_passes(state, chain):
+    assert "".join(SIGNS[link.state] for link in facts(state).chain) == chain
+
+
+def test_the_cards_own_counters_say_nothing_of_the_exporter():
+    report = facts("nvml")
+    passed = [link.layer for link in report.chain if link.state == "passed"]
+    assert passed == ["Burner", "Device", "NVML"]
+    assert report.headline.startswith("NVML follows")
+
+
+@pytest.mark.parametrize(
+    ("state", "word", "words"),
+    [
+        ("ScaledToSmallestSlice", "Failed", "smallest slice: 25% at 100% load."),
+        ("ReadsHigh", "Failed", "at 50% load."),
+        ("PodLabelsWrong", "Failed", "the wrong pod."),
+        ("accepted", "Passed", "an accepted defect"),
+        ("loading", "Under way", "The load is playing."),
+        ("stalled", "Stalled", "its schedule is invalid"),
+        ("unseen", "No verdict", "no verdict yet"),
+    ],
+)
+def test_the_headline_tells_the_state(state, word, words):
+    assert (facts(state).state, words in facts(state).headline) == (word, True)
+
+
+def test_whatever_can_decide_has_a_sentence():
+    faults = [reason for reason in Reason if reason.verdict is not Verdict.PASSED]
+    assert {*faults, *Stage, *Rest, *Obstacle} <= MEANINGS.keys()
+
+
+def test_a_status_of_an_earlier_spec_is_marked():
+    probe = states()["tensor"]
+    edited = probe | {"metadata": probe["metadata"] | {"generation": 2}}
+    assert [report_of([each]).outdated for each in (probe, edited)] == [False, True]

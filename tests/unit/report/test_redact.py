@@ -1,0 +1,116 @@
+import json
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from migprobe.report import render
+from migprobe.report.facts import report_of
+from migprobe.report.redact import redacted
+from tests.support.report_cases import facts, healthy, run, states, without_a_load
+from tests.support.report_fleets import large, listed
+
+FORMATS = (render.html, render.markdown, render.json)
+UUID = "GPU-0a1b2c3d-0000-4000-8000-00000000abcd"
+# No word of ours has "zq", so any part of a name that survives can be found.
+LABELS = st.from_regex(r"zq[a-z0-9]{1,5}(-zq[a-z0-9]{0,3}){0,2}", fullmatch=True)
+NAMES = st.lists(LABELS, min_size=1, max_size=3).map(".".join)
+
+
+def everywhere(objects):
+    hidden = redacted(report_of(objects))
+    return "".join(draw(hidden) for draw in FORMATS).lower()
+
+
+@settings(max_examples=20)
+@given(
+    st.sampled_from(["PodLabelsWrong", "WrongSlice", "MirroredOnSiblings", "SeriesMissing"]),
+    st.tuples(NAMES, NAMES, LABELS, NAMES, LABELS),
+    st.uuids().map(str).filter(lambda text: not text.startswith("0000")),
+)
+def test_no_name_of_a_run_survives(state, names, uuid):
+    probe, node, namespace, pod, tenant = names
+    text = json.dumps(states()[state]).replace("migprobe/probe-1a2b3", f"{namespace}/{pod}")
+    for holder in facts(state).evidence.telemetry.holders or []:
+        text = text.replace(holder.pod, f"{tenant}/{tenant}-0")
+    for old, new in (("a100-4g", probe), ("gpu-7", node), (UUID[4:], uuid)):
+        text = text.replace(old, new)
+    assert uuid in text
+    assert not re.search(f"zq|{uuid[:13]}|{uuid[-12:]}", everywhere([json.loads(text)]))
+
+
+@settings(max_examples=10)
+@given(NAMES, st.booleans())
+def test_no_name_of_a_fleet_survives(stem, with_runs):
+    world = large(4, name=lambda index: f"{stem}-{index}")
+    objects = json.loads(re.sub('"a(?="|-1-)', '"zqprobe', json.dumps(listed(world))))
+    assert "zq" not in everywhere(objects if with_runs else objects[:1])
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "https://zqprom.zqcorp:9090/zqtenant: no complete answer",
+        "a redirect to HTTP://ZQSSO/login, not followed",
+        "dial tcp 10.77.0.3:9090, [fd77::1]:443 and zqhost:8481: lookup zqstore failed",
+        'Back-off pulling image "zqregistry.example:5000/zqteam/burner:0.1"',
+        'pods "zqpod" is forbidden: User "system:serviceaccount:zqns:x" in the namespace "zqns"',
+        "zqa is cordoned, zqb.zqc is not ready, zqd is changing its MIG layout",
+        "there is no node zqa",
+        "zqa is being removed by its autoscaler",
+        "zqns/zqpod held it, but its series name zqteam/zqjob-0.",
+        "The load shows on MIG-77777777-aaaa-4bbb-8ccc-777777777777.",
+        'up{cluster="zqprod",Hostname=~"zqa\\\\.zqb|zqc.*", exported_pod = \'zq_d\'}',
+        "x " * 346 + "zqnode-with-a-long-name",
+    ],
+    ids=range(12),
+)
+def test_names_that_only_a_message_holds_are_found_by_their_shape(message):
+    assert not re.search("zq|77", everywhere([run(without_a_load(unscheduled=message))]))
+
+
+def test_a_name_has_one_alias_everywhere_and_shares_it_with_none():
+    hidden = redacted(facts("PodLabelsWrong"))
+    evidence = hidden.evidence
+    uuid, holder = evidence.burner.device.uuid, evidence.telemetry.holders[0].pod
+    assert holder != evidence.pod
+    assert hidden.message.startswith(f"{evidence.pod} held instance 0 of {uuid}")
+    assert holder in hidden.message
+    assert f'UUID=~"{uuid}|{uuid}"' in evidence.telemetry.queries[0]
+    assert f'Hostname="{evidence.node}"' in evidence.telemetry.queries[-1]
+
+
+@pytest.mark.parametrize("state", states())
+def test_our_own_words_stay(state):
+    before, after = facts(state), redacted(facts(state))
+    fixes = [each.fix for each in before.findings]
+    if before.evidence and before.evidence.pod:  # the command for its log names it
+        pod, alias = (each.evidence.pod.replace("/", " ") for each in (before, after))
+        fixes = [each.replace(pod, alias) for each in fixes]
+    assert [each.fix for each in after.findings] == fixes
+    assert after.resource == before.resource
+
+
+def test_a_name_that_is_one_of_our_words_spoils_no_metric_label_or_resource():
+    query = 'DCGM_FI_DEV_GPU_UTIL{gpu="0",Hostname="gpu",shard="0"}'
+    evidence = healthy({"queries": [query]}, node="gpu", pod="nvidia/tensor")
+    hidden = redacted(report_of([run(evidence)])).evidence
+    assert hidden.telemetry.queries == [query.replace('"gpu"', '"NODE_1"')]
+    assert (hidden.resource, hidden.burner.load) == (evidence.resource, "tensor")
+
+
+@pytest.mark.parametrize(
+    "expr",
+    [
+        'x{account_id="777712345"}',
+        'x{namespace=~"$ns-zq", pod=~"${p}-zq"}',
+        'x{"k8s.pod.name"="zq"}',
+        'label_replace(x, "team", "zq", "gpu", "(.*)")',
+        "x # for zq",
+        'x{UUID=~"GPU-7777abcd.*"}',
+    ],
+)
+def test_no_string_or_comment_of_a_query_survives(expr):
+    dashboard = {"instants": [1, 2], "answers": [{"name": "panel", "expr": expr}]}
+    assert not re.search("zq|7777", everywhere([run(healthy(dashboard=dashboard))]))
