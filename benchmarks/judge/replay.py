@@ -22,7 +22,7 @@ from migprobe.api.findings import Verdict
 from migprobe.judge import Judgement
 from migprobe.measure import intervals
 from migprobe.measure.loop import Measurer
-from migprobe.prometheus.answers import Row
+from migprobe.promql.rows import Row
 
 RECORDINGS = Path(__file__).parents[2] / "tests/fixtures/dcgm"
 METRICS = {

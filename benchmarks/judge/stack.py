@@ -10,7 +10,8 @@ from statistics import fmean
 
 from benchmarks.judge.device import ELSEWHERE, ORIGIN, PIPES, UUID, Gpu
 from benchmarks.judge.timer import Timer
-from migprobe.prometheus.answers import Row, Unreachable
+from migprobe.prometheus.answers import Unreachable
+from migprobe.promql.rows import Row
 
 NODE, POD = "gpu-7", ("migprobe", "probe-1a2b3")
 NAMES = {

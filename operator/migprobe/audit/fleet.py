@@ -40,8 +40,8 @@ from migprobe.dcgm.queries import (
     sizes,
 )
 from migprobe.explain.wording import LISTED, listed
-from migprobe.prometheus.answers import Row
 from migprobe.prometheus.store import Store, across
+from migprobe.promql.rows import Row
 
 KNOWN = (
     *metrics_for(Signal.ENGINE, Signal.SM, Signal.GPU_UTIL),

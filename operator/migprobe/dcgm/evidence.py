@@ -25,7 +25,7 @@ from migprobe.dcgm.dialects import (
     signal_of,
     source_of,
 )
-from migprobe.prometheus.answers import Row
+from migprobe.promql.rows import Row
 
 MAX_SLICES, MAX_HOLDERS, MAX_LABELS = 8, 4, 4
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 from statistics import median_low
 
 from migprobe.dcgm.dialects import source_of
-from migprobe.prometheus.answers import Row
+from migprobe.promql.rows import Row
 
 Point = tuple[float, float]
 

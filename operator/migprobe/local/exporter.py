@@ -17,8 +17,8 @@ from migprobe.local.devices import CannotCheck
 from migprobe.measure import device as dcgm
 from migprobe.measure import intervals
 from migprobe.prometheus.access import PrometheusSettings
-from migprobe.prometheus.answers import Row
 from migprobe.prometheus.transport import exchange
+from migprobe.promql.rows import Row
 
 PERIOD_S, WATCHED_SCRAPES = 1, 7
 USUAL = Cadence(collect_seconds=30, scrape_seconds=PERIOD_S)

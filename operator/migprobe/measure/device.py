@@ -8,8 +8,9 @@ from migprobe.dcgm import dialects
 from migprobe.dcgm.dialects import DeviceKey, Labels, equals, metric_of, one_of, signal_of
 from migprobe.dcgm.evidence import Request, digest
 from migprobe.measure import intervals
-from migprobe.prometheus.answers import ExactNamesOnly, Rejected, Row, Unreachable
+from migprobe.prometheus.answers import ExactNamesOnly, Rejected, Unreachable
 from migprobe.prometheus.store import Query, Store, name_by_name, raw
+from migprobe.promql.rows import Row
 
 __all__ = ["Found", "Request", "of_rows", "read"]
 

@@ -9,8 +9,9 @@ from migprobe.api.evidence import Cadence, Signal
 from migprobe.dcgm import dialects
 from migprobe.dcgm.dialects import RESTLESS, Labels, equals, metric_of, one_of, spelled
 from migprobe.dcgm.samples import HOLE, Point, merged, spacing
-from migprobe.prometheus.answers import Rejected, Row, Unreachable
+from migprobe.prometheus.answers import Rejected, Unreachable
 from migprobe.prometheus.store import Store, across, raw
+from migprobe.promql.rows import Row
 
 HISTORY_S, RECENT_S = 900, 300
 MAX_NODES = 20

@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from migprobe.prometheus.transport import MAX_BYTES, Reply
+from migprobe.promql.rows import Row
 
 MAX_SERIES = 5_000
 MAX_SAMPLES = 250_000
@@ -46,13 +47,6 @@ class Rejected(Exception):
 
 class ExactNamesOnly(Rejected):
     """The store takes no matcher of `__name__` but `=`, as Google's and Azure's do."""
-
-
-class Row(BaseModel):
-    """One series of an answer. An instant vector or a scalar has one item in `values`."""
-
-    metric: dict[str, str]
-    values: list[tuple[float, float]]
 
 
 class _Data(BaseModel):

@@ -9,7 +9,6 @@ from migprobe.prometheus.access import Credentials, PrometheusSettings, read_cre
 from migprobe.prometheus.answers import (
     ExactNamesOnly,
     Rejected,
-    Row,
     Unavailable,
     UnknownParameter,
     Unreachable,
@@ -17,6 +16,7 @@ from migprobe.prometheus.answers import (
 )
 from migprobe.prometheus.session import QuerySession
 from migprobe.promql.parsing import has_name_pattern
+from migprobe.promql.rows import Row
 
 __all__ = ["Prometheus", "PrometheusSettings", "Rejected", "Row", "Unreachable"]
 

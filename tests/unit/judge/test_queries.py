@@ -14,8 +14,8 @@ from migprobe.judge import judge
 from migprobe.measure import dashboards
 from migprobe.measure.device import Found
 from migprobe.measure.loop import Measurer
-from migprobe.prometheus.answers import Row
 from migprobe.promql.parsing import Outline
+from migprobe.promql.rows import Row
 from tests.support.scenes import ENGINE, Scene
 from tests.unit.judge.test_worlds import PLAIN
 

@@ -12,7 +12,7 @@ from migprobe.api.spec import Query
 from migprobe.dcgm import dialects, samples
 from migprobe.measure import dashboards
 from migprobe.measure.loop import Measurer
-from migprobe.prometheus.answers import Row
+from migprobe.promql.rows import Row
 from tests.unit.judge.test_worlds import DIALECTS, PLAIN
 
 

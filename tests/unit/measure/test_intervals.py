@@ -2,7 +2,7 @@ import pytest
 
 from migprobe.api.evidence import Cadence
 from migprobe.measure.intervals import measure
-from migprobe.prometheus.answers import Row
+from migprobe.promql.rows import Row
 
 
 def collect_seconds(steps):

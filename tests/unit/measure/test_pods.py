@@ -7,7 +7,7 @@ import pytest
 from benchmarks.judge.play import judged
 from benchmarks.judge.stack import Stack
 from migprobe.judge import judge
-from migprobe.prometheus.answers import Row
+from migprobe.promql.rows import Row
 from tests.unit.judge.test_worlds import PLAIN
 
 OWN_NAME = {"pod": "gpu-metrics-x7k2p", "namespace": "monitoring"}
