@@ -20,10 +20,9 @@ from migprobe.cli.output import Output, show
 from migprobe.cli.report import Format, report
 from migprobe.controller.pod_state import pod_state
 from migprobe.judge import judge
-from migprobe.measure.dashboards import expand
 from migprobe.measure.loop import Measurer
 from migprobe.planner.records import Record
-from migprobe.prometheus.answers import Rejected
+from migprobe.promql.placeholders import BadPlaceholder, expand
 from tests.fuzz.mutation import JsonMutator, TextMutator, places
 from tests.support import report_cases as cases
 from tests.support import report_fleets as fleets
@@ -137,7 +136,7 @@ def placeholders(data):
     try:
         filled = expand(query, {"pod": value, "__interval": "15s"})
         harmless = expand(query, {"pod": MARK, "__interval": "15s"})
-    except Rejected:
+    except BadPlaceholder:
         return False
     try:
         due = _parsed(harmless)

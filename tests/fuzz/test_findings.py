@@ -7,8 +7,7 @@ from itertools import islice
 
 import pytest
 
-from migprobe.measure.dashboards import expand
-from migprobe.prometheus.answers import Rejected
+from migprobe.promql.placeholders import BadPlaceholder, expand
 from tests.fuzz import targets
 from tests.fuzz.hangs import no_hang
 from tests.fuzz.mutation import places
@@ -134,7 +133,7 @@ def test_a_value_is_text_in_its_string(query, value):
     [("up > $pod", "a+b"), ("up{a=`$pod`}", "a`b"), ("up{a=~`$pod`}", "a+"), ('up{a="$pod', "a")],
 )
 def test_a_value_that_would_not_be_text_is_refused(query, value):
-    with pytest.raises(Rejected, match=r"\$pod must stand inside single or double quotes"):
+    with pytest.raises(BadPlaceholder, match=r"\$pod must stand inside single or double quotes"):
         expand(query, {"pod": value})
 
 

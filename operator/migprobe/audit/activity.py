@@ -4,12 +4,13 @@ import math
 from collections.abc import Iterator
 
 from migprobe.audit.fleet import PROFILED, Fleet, value_of
-from migprobe.dcgm.dialects import POD_LABELS, label
 from migprobe.dcgm.fields import Role, field_of
-from migprobe.dcgm.queries import CARD, DEVICE, GPU, PLACE, WHOLE, either, not_of_size
-from migprobe.explain.limits import BUSY, CAP_HIGH, CAP_LOW, FULL, HOLLOW_SM, IDLE, OVERSHOOT
+from migprobe.dcgm.labels import POD_LABELS, label
+from migprobe.dcgm.queries import CARD, DEVICE, GPU, NAMED_DEVICE, WHOLE, not_of_size
+from migprobe.dcgm.thresholds import BUSY, CAP_HIGH, CAP_LOW, FULL, HOLLOW_SM, IDLE, OVERSHOOT
 from migprobe.explain.reasons import ERROR, WARNING, Finding, Passive
 from migprobe.explain.wording import counted
+from migprobe.promql.build import either
 
 PEAK, LEAST, MEAN = "max_over_time(", "min_over_time(", "avg_over_time("
 PLATEAU, CHANGES = "quantile_over_time(0.9, ", "changes("
@@ -28,7 +29,7 @@ def stuck(fleet: Fleet) -> Iterator[Finding]:
         message = f"Activity stayed at 0 while GPU_UTIL was high: {hits.named(', {:.0%}')}."
         yield Passive.PROFILING_STUCK.found(message, "likely")
     # A saturated device does read a constant 1, and under DCGM's defect a constant share of it.
-    level = f"max by ({PLACE}) ({fleet.present(fleet.activity)})"
+    level = f"max by ({NAMED_DEVICE}) ({fleet.present(fleet.activity)})"
     unchanged = f"{fleet.over_time(CHANGES, fleet.activity, seconds=recent)} == 0"
     lasting = f"and on ({DEVICE}) {fleet.present(fleet.activity, ago=recent)}"
     still = f"{IDLE} < {level} < {FULL} and {unchanged}"
@@ -67,7 +68,7 @@ def capped(fleet: Fleet) -> Iterator[Finding]:
     # Most slices are of the smallest size, and their history is not needed.
     larger = not_of_size(fleet.slice_sizes[0])
     peak, plateau = (
-        f"({fleet.over_time(function, fleet.activity, larger)} * {factor})"
+        f"({fleet.over_time(function, fleet.activity, *larger)} * {factor})"
         for function in (PEAK, PLATEAU)
     )
     # One slice above its ceiling clears the whole GPU.

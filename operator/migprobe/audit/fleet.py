@@ -9,46 +9,34 @@ from typing import NamedTuple
 
 from migprobe.api.evidence import Signal
 from migprobe.dcgm import fields
-from migprobe.dcgm.dialects import (
-    BESIDE_A_RATIO,
-    BLANK,
-    EXPORTER,
-    EXPORTER_CONTAINER,
-    NODE_LABELS,
-    POD_LABELS,
-    RESTLESS,
-    TARGET_LABELS,
-    Labels,
-    equals,
-    known_scale,
-    known_scales,
-    label,
-    metric_of,
-    metrics_for,
-    one_of,
-    workload_matchers,
-)
-from migprobe.dcgm.fields import BLANKS, Role, field_of, size_of
+from migprobe.dcgm.cards import size_of
+from migprobe.dcgm.correction import factor_query
+from migprobe.dcgm.fields import Role, field_of
+from migprobe.dcgm.labels import EXPORTER_CONTAINER, NODE_LABELS, POD_LABELS, label, metric_of
 from migprobe.dcgm.queries import (
     DEVICE,
+    EXPORTER,
     GPU,
-    PLACE,
+    NAMED_DEVICE,
+    PROFILE,
     SLICE,
+    TARGET,
     WHOLE,
-    either,
-    over_smallest,
+    known_scales,
     sizes,
+    workload_matchers,
 )
+from migprobe.dcgm.units import LOWEST_BLANK, NEW_UNIT_METRICS, known_scale
 from migprobe.explain.wording import LISTED, listed
 from migprobe.prometheus.store import Store, across
-from migprobe.promql.rows import Row
+from migprobe.promql.build import either, equals, one_of, selector
+from migprobe.promql.rows import Labels, Row
 
 KNOWN = (
-    *metrics_for(Signal.ENGINE, Signal.SM, Signal.GPU_UTIL),
-    *RESTLESS[:2],
-    *(fields.XID, "DCGM_FI_DEV_XID_ERROR"),
-    *(fields.CLOCK_EVENTS, "DCGM_FI_DEV_CLOCK_THROTTLE_REASONS"),
-    *(fields.FB_USED, "DCGM_FI_DEV_FB_USED_BYTES"),
+    *fields.metrics_for(Signal.ENGINE, Signal.SM, Signal.GPU_UTIL),
+    *fields.POWER_METRICS,
+    *fields.EVENT_METRICS,
+    *fields.MEMORY_METRICS,
 )
 PROFILED = (Role.ENGINE, Role.SM)
 RECENT_S, STRIDE_S, LOOKBACK_S = 900, 300, 300
@@ -102,7 +90,7 @@ class Fleet:
 
     def select(self, *matchers: str) -> str:
         scope = (equals(name, value) for name, value in self.store.matchers.items())
-        return f"{{{', '.join([*matchers, *scope])}}}"
+        return selector(*matchers, *scope)
 
     @cached_property
     def known(self) -> list[str]:
@@ -113,7 +101,7 @@ class Fleet:
         return sorted(metric_of(row.metric) for row in rows)
 
     def _scale_of_each_exporter(self, metric: str) -> str:
-        beside = [name.lower() if metric.islower() else name for name in BESIDE_A_RATIO]
+        beside = [name.lower() if metric.islower() else name for name in NEW_UNIT_METRICS]
         return known_scales(metric + self.select(WHOLE), self.seconds, self.present(beside))
 
     @cached_property
@@ -121,7 +109,9 @@ class Fleet:
         """Each metric's values at full load, among the exporters. 0 is one that cannot be told."""
         found = {name: {known_scale(name, ()) or 0} for name in self.known}
         for metric in (name for name in self.known if found[name] == {0}):
-            used = f"0 < max_over_time({metric}{self.select(WHOLE)}[{self.seconds}s]) < {BLANK}"
+            used = (
+                f"0 < max_over_time({metric}{self.select(WHOLE)}[{self.seconds}s]) < {LOWEST_BLANK}"
+            )
             each = f"{self._scale_of_each_exporter(metric)} or 0 * group by ({EXPORTER}) ({used})"
             found[metric] = {value_of(r) for f in ("min", "max") for r in self.ask(f"{f}({each})")}
         return found
@@ -160,7 +150,7 @@ class Fleet:
         function: str,
         metrics: Sequence[str],
         *matchers: str,
-        by: str = PLACE,
+        by: str = NAMED_DEVICE,
         seconds: int = 0,
         held_in: str = "",
     ) -> str:
@@ -170,7 +160,7 @@ class Fleet:
             # Under MIG, some exporters give GPU_UTIL as a constant 0.
             only = [WHOLE] if field_of(metric).role is Role.UTIL else []
             series = f"{metric}{self.select(*matchers, *more, *only)}[{seconds or self.seconds}s]"
-            return f"({function}{series}) < {min(BLANKS):.0f})"
+            return f"({function}{series}) < {LOWEST_BLANK})"
 
         parts = []
         for number, metric in enumerate(metrics):
@@ -198,14 +188,14 @@ class Fleet:
 
     @cached_property
     def slice_sizes(self) -> list[int]:
-        rows = self.ask(f"group by (GPU_I_PROFILE, gpu_i_profile) ({self.present(self.activity)})")
+        rows = self.ask(f"group by ({PROFILE}) ({self.present(self.activity)})")
         return sorted({size for r in rows if (size := size_of(label(r.metric, "GPU_I_PROFILE")))})
 
     @property
     def over_smallest(self) -> str | None:
         """Each slice's size over its smallest sibling's, if the fleet has several sizes."""
         each = sizes(lambda matcher: self.present(self.activity, matcher), self.slice_sizes)
-        return over_smallest(each) if len(self.slice_sizes) > 1 else None
+        return factor_query(each) if len(self.slice_sizes) > 1 else None
 
     @cached_property
     def counts(self) -> tuple[int, int]:
@@ -223,13 +213,12 @@ class Fleet:
         """The series on which that label names a workload. `series` takes further matchers."""
         if not pod_label:
             return series()
-        target = ", ".join(TARGET_LABELS)
         held = (
-            f"{series(*workload_matchers(pod_label))} unless on ({target}, {pod_label}) {self._up}"
+            f"{series(*workload_matchers(pod_label))} unless on ({TARGET}, {pod_label}) {self._up}"
         )
         if pod_label == "pod":
             by_container = series(equals("container", EXPORTER_CONTAINER))
-            held += f" unless ({by_container} unless on ({target}) {self._up})"
+            held += f" unless ({by_container} unless on ({TARGET}) {self._up})"
         return f"({held})"
 
     @cached_property

@@ -1,24 +1,21 @@
 """The PromQL queries of a Grafana dashboard's JSON, in any version of its schema."""
 
 import json
-import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from migprobe.explain.readers import Unreadable
-from migprobe.measure.dashboards import PLACEHOLDER
+from migprobe.promql.placeholders import with_stand_ins
 
 MAX_BYTES = 20_000_000
-VARIABLE = "__variable__"
 EXPECTED = "expected a Grafana dashboard's JSON, with PromQL queries in its panels"
-DURATION = re.compile(r"\[[^\[\]\"]*\$[^\[\]\"]*\]|(?<=offset )\$\S+")
 
 
 class Target(NamedTuple):
     panel: str
     unit: str
     expr: str
-    """With a fixed duration, or else VARIABLE, in place of each variable."""
+    """With a stand-in for each variable."""
 
 
 def targets_in(data: bytes) -> list[Target]:
@@ -41,13 +38,8 @@ def _walk(node: Any, panel: str, unit: str) -> Iterator[Target]:
         if "title" in node:
             panel, unit = str(node["title"]), _unit(node)
         if isinstance(expr := node.get("expr"), str) and expr.strip():
-            expr = DURATION.sub(lambda old: _duration(old[0]), expr)
-            yield Target(panel or "untitled", unit, PLACEHOLDER.sub(VARIABLE, expr))
+            yield Target(panel or "untitled", unit, with_stand_ins(expr))
         yield from _walk([v for k, v in node.items() if k != "annotations"], panel, unit)
-
-
-def _duration(old: str) -> str:
-    return "[5m:]" if ":" in old else "[5m]" if old.startswith("[") else "5m"
 
 
 def _unit(panel: dict[str, Any]) -> str:

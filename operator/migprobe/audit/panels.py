@@ -1,6 +1,5 @@
 """Which panels are empty or wrong on MIG? Only their selectors are run, and only to count."""
 
-import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
@@ -8,18 +7,17 @@ from functools import cache, partial
 import promql_parser as ql
 
 from migprobe.audit.fleet import Fleet
-from migprobe.audit.grafana import VARIABLE, Target
-from migprobe.dcgm.dialects import POD_LABELS, equals
-from migprobe.dcgm.fields import Role, field_of
-from migprobe.dcgm.queries import SLICE, WHOLE, either
+from migprobe.audit.grafana import Target
+from migprobe.dcgm.fields import ENGINE_ACTIVE, EVENTS, RATIOS, field_of, is_activity, is_dcgm
+from migprobe.dcgm.labels import POD_LABELS
+from migprobe.dcgm.queries import SLICE, WHOLE
 from migprobe.explain.reasons import NOTE, WARNING, Finding, Passive
-from migprobe.promql.parsing import nodes_of, parse, selectors_of
+from migprobe.promql.build import either, equals, matcher
+from migprobe.promql.parsing import Outline, Selector, nodes_of, parse, selectors_of
+from migprobe.promql.placeholders import VARIABLE
 
-RATIOS = (Role.ENGINE, Role.SM, Role.PIPE)
-NOT_ON_MIG = re.compile(r"_(GPU|MEM_COPY|MEMORY)_UTIL(_RATIO|IZATION)?$", re.IGNORECASE)
-OPERATORS = {"Equal": "=", "NotEqual": "!=", "Re": "=~", "NotRe": "!~"}
 PER_SLICE = re.compile(r"gpu_i_id|.*pod(_name)?|" + VARIABLE, re.IGNORECASE)
-Why = Callable[[ql.VectorSelector], str]
+Why = Callable[[Selector], str]
 
 
 def check(fleet: Fleet, targets: Iterable[Target]) -> tuple[list[Finding], list[str], int]:
@@ -42,7 +40,7 @@ def check(fleet: Fleet, targets: Iterable[Target]) -> tuple[list[Finding], list[
             continue
         checked += 1
         name = f'The panel "{target.panel[:100]}"'
-        engine = next(iter(fleet.activity), "DCGM_FI_PROF_GR_ENGINE_ACTIVE")
+        engine = next(iter(fleet.activity), ENGINE_ACTIVE)
         plot = f"Plot {engine}, a ratio from 0 to 1."
         if cause := _empty(tree, why_empty):
             fix = plot if "under MIG" in cause else ""
@@ -55,19 +53,13 @@ def check(fleet: Fleet, targets: Iterable[Target]) -> tuple[list[Finding], list[
     return list(dict.fromkeys(findings)), unjudged, checked
 
 
-def _selectors(tree: ql.Expr) -> list[ql.VectorSelector]:
-    return [each for each in selectors_of(tree) if _metric(each).lower().startswith("dcgm_")]
-
-
-def _metric(selector: ql.VectorSelector) -> str:
-    """Its name, or the pattern for its name."""
-    positive = (e for e in selector.matchers.matchers if e.op in (ql.MatchOp.Equal, ql.MatchOp.Re))
-    return selector.name or next((e.value for e in positive if e.name == "__name__"), "")
+def _selectors(tree: ql.Expr) -> list[Selector]:
+    return [each for each in selectors_of(tree) if is_dcgm(each.name)]
 
 
 def _hides_its_metric(tree: ql.Expr) -> bool:
     """Whether a variable or a pattern stands where a metric of DCGM's may be."""
-    names = [_metric(each) for each in selectors_of(tree)]
+    names = [each.name for each in selectors_of(tree)]
     vague = (name for name in names if VARIABLE in name or not re.fullmatch(r"[\w:]+", name))
     # Beside a named metric, a variable alone is a number.
     return set(names) == {VARIABLE} or any("dcgm" in name.lower() for name in vague)
@@ -90,26 +82,27 @@ def _empty(tree: ql.Expr, why: Why) -> str:
     return ""
 
 
-def _for_whole_gpus(selector: ql.VectorSelector) -> bool:
-    return any(re.fullmatch(r'(?i)gpu_i_\w+=""', _text(e)) for e in selector.matchers.matchers)
+def _for_whole_gpus(selector: Selector) -> bool:
+    empty = (e.name for e in selector.matchers if (e.operator, e.value) == ("=", ""))
+    return any(name.upper().startswith("GPU_I_") for name in empty)
 
 
-def _not_on_mig(selector: ql.VectorSelector) -> str:
-    metric = _metric(selector)
-    absent = NOT_ON_MIG.search(metric) and not _for_whole_gpus(selector)
+def _not_on_mig(selector: Selector) -> str:
+    metric = selector.name
+    absent = field_of(metric).absent_on_mig and not _for_whole_gpus(selector)
     return f"{metric} is not measured under MIG" if absent else ""
 
 
-def _why_empty(fleet: Fleet, count: Callable[[str], int], selector: ql.VectorSelector) -> str:
-    metric, matchers = _metric(selector), selector.matchers.matchers
+def _why_empty(fleet: Fleet, count: Callable[[str], int], selector: Selector) -> str:
+    metric, matchers = selector.name, selector.matchers
     # Such a panel is meant for whole GPUs, or to be empty while all is well.
-    if _for_whole_gpus(selector) or field_of(metric).role in (Role.XID, Role.CLOCK_EVENTS):
+    if _for_whole_gpus(selector) or field_of(metric).role in EVENTS:
         return ""
     _, slices = fleet.counts
     if slices and (cause := _not_on_mig(selector)):
         return cause
     noun, scopes = ("slice", SLICE) if slices else ("GPU", (WHOLE,))
-    fixed = [_text(e) for e in matchers if VARIABLE not in e.value and e.name != "__name__"]
+    fixed = [matcher(*e) for e in matchers if VARIABLE not in e.value and e.name != "__name__"]
     for chosen, cause in (([], f"no {noun} has {metric}"), (fixed, f"no {noun} has its labels")):
         named = equals("__name__", metric)
         if not count(either(fleet.select(named, *chosen, scope) for scope in scopes)):
@@ -120,20 +113,14 @@ def _why_empty(fleet: Fleet, count: Callable[[str], int], selector: ql.VectorSel
     return ""
 
 
-def _text(matcher: ql.Matcher) -> str:
-    """The library prints a value without its escapes."""
-    operator = OPERATORS[str(matcher.op).rpartition(".")[2]]
-    return f"{matcher.name}{operator}{json.dumps(matcher.value, ensure_ascii=False)}"
-
-
 def _wrong(name: str, tree: ql.Expr, target: Target, mig: bool, mixed: bool) -> Iterator[Finding]:
     reason = Passive.QUERY_DISAGREES
     severity, not_yet = (None, "") if mig else (NOTE, " The fleet has no slices now.")
+    if any(map(is_activity, Outline.of_tree(tree).rated)):
+        yield reason.found(f"{name} takes a rate of activity, which is a gauge.")
     for node in nodes_of(tree):
-        metrics = [_metric(each) for each in _selectors(node)]
+        metrics = [each.name for each in _selectors(node)]
         ratio = any(field_of(metric).role in RATIOS for metric in metrics)
-        if isinstance(node, ql.Call) and ratio and node.func.name in ("rate", "irate", "increase"):
-            yield reason.found(f"{name} takes a rate of activity, which is a gauge.")
         if not (isinstance(node, ql.AggregateExpr) and _merges_slices(node)):
             continue
         if str(node.op) == "sum" and (card := [m for m in metrics if field_of(m).card_wide]):
@@ -145,7 +132,7 @@ def _wrong(name: str, tree: ql.Expr, target: Target, mig: bool, mixed: bool) -> 
         elif ratio and str(node.op) == "avg" and mixed:
             message = f"{name} averages slices of different sizes as if they were equal."
             yield reason.found(message, "likely", WARNING)
-    roles = {field_of(_metric(each)).role for each in _selectors(tree)}
+    roles = {field_of(each.name).role for each in _selectors(tree)}
     if target.unit == "percent" and roles and roles <= {*RATIOS} and not _times_100(tree):
         message = f"{name} shows a ratio from 0 to 1 as a percentage, so full load reads 1%."
         yield reason.found(message, fix="Set the panel's unit to percentunit.")
@@ -181,8 +168,8 @@ def _merges_slices(node: ql.AggregateExpr) -> bool:
         not any(isinstance(side, ql.NumberLiteral) for side in (e.lhs, e.rhs)) for e in joined
     ):
         return False
-    matchers = (each for selector in _selectors(node) for each in selector.matchers.matchers)
-    if any(PER_SLICE.fullmatch(e.name) and e.op == ql.MatchOp.Equal for e in matchers):
+    matchers = (each for selector in _selectors(node) for each in selector.matchers)
+    if any(PER_SLICE.fullmatch(e.name) and e.operator == "=" for e in matchers):
         return False
     if not node.modifier:
         return True

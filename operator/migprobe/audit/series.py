@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from migprobe.audit.activity import MEAN, PEAK
 from migprobe.audit.fleet import PROFILED, Fleet
-from migprobe.dcgm.fields import BLANKS, Role, field_of
-from migprobe.dcgm.queries import CARD, DEVICE, GPU, NODE, PLACE
-from migprobe.explain.limits import IN_USE
-from migprobe.explain.readers.series import SCRAPE_LABELS
+from migprobe.dcgm.fields import Role, field_of
+from migprobe.dcgm.labels import SCRAPE_LABELS
+from migprobe.dcgm.queries import CARD, DEVICE, GPU, NAMED_DEVICE, NODE
+from migprobe.dcgm.thresholds import IN_USE
+from migprobe.dcgm.units import LOWEST_BLANK
 from migprobe.explain.reasons import ERROR, NOTE, WARNING, Finding, Passive
 from migprobe.explain.wording import counted
 
@@ -19,7 +20,7 @@ def missing(fleet: Fleet) -> Iterator[Finding]:
     basic = fleet.basic
     # A parent's series beside its slices' own is no device that lacks anything.
     lacking = (
-        f"group by ({PLACE}) ({fleet.present(basic)}) "
+        f"group by ({NAMED_DEVICE}) ({fleet.present(basic)}) "
         f"and on ({DEVICE}) {fleet.present(basic, ago=SETTLED_S)} "
         f"unless on ({GPU}) {fleet.present(fleet.metrics(*PROFILED))}"
     )
@@ -37,7 +38,7 @@ def xids(fleet: Fleet) -> Iterator[Finding]:
 
 def throttling(fleet: Fleet) -> Iterator[Finding]:
     masks = fleet.present(fleet.metrics(Role.CLOCK_EVENTS))
-    mask = f"max by ({CARD}) ({masks} < {min(BLANKS):.0f})"
+    mask = f"max by ({CARD}) ({masks} < {LOWEST_BLANK})"
     # PromQL has no bit operators. These are the bits 0x8, and 0x20 to 0x80.
     if hits := fleet.hits(f"floor({mask} / 8) % 2 + floor({mask} / 32) % 8 > 0", GPU):
         yield Passive.THROTTLED.found(f"Heat or power holds the clocks down now: {hits.named()}.")
@@ -73,7 +74,9 @@ def pod_labels(fleet: Fleet) -> Iterator[Finding]:
 def shared(fleet: Fleet) -> Iterator[Finding]:
     if name := fleet.pod_label:
         held = fleet.present(fleet.levels, held_in=name)
-        if hits := fleet.hits(f"count by ({PLACE}) (group by ({PLACE}, {name}) ({held})) > 1"):
+        if hits := fleet.hits(
+            f"count by ({NAMED_DEVICE}) (group by ({NAMED_DEVICE}, {name}) ({held})) > 1"
+        ):
             message = f"Several pods are on one device: {hits.named(', {:.0f} pods')}."
             yield Passive.SHARED_DEVICE.found(message)
 

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from migprobe.audit.activity import MEAN, PEAK, PLATEAU
 from migprobe.audit.fleet import PROFILED, Fleet, name_of, value_of
-from migprobe.dcgm.dialects import POD_LABELS, DeviceKey, equals, label
 from migprobe.dcgm.fields import Role
-from migprobe.dcgm.queries import DEVICE, PLACE
-from migprobe.explain.limits import CAP_HIGH, CAP_LOW, FULL, HOLLOW_SM, IDLE
+from migprobe.dcgm.labels import POD_LABELS, DeviceKey, label
+from migprobe.dcgm.queries import DEVICE, NAMED_DEVICE
+from migprobe.dcgm.thresholds import CAP_HIGH, CAP_LOW, FULL, HOLLOW_SM, IDLE
 from migprobe.explain.reasons import Finding, Passive
+from migprobe.promql.build import equals
 
 FILLED = 0.8
 
@@ -46,7 +47,7 @@ def uses_of(fleet: Fleet, namespace: str, pod: str) -> list[Use]:
     sm = by_device(fleet.over_time(MEAN, fleet.metrics(Role.SM), *own))
     factor = by_device(fleet.over_smallest) if fleet.over_smallest else {}
     held = fleet.present(metrics, held_in=name)
-    pods = by_device(f"count by ({PLACE}) (group by ({PLACE}, {name}) ({held}))")
+    pods = by_device(f"count by ({NAMED_DEVICE}) (group by ({NAMED_DEVICE}, {name}) ({held}))")
     quiet = f"{fleet.over_time(PEAK, metrics, *own, seconds=fleet.recent)} <= {IDLE}"
     held_at = (fleet.present(metrics, *own, ago=ago) for ago in (0, fleet.recent))
     stopped = by_device(f" and on ({DEVICE}) ".join([quiet, *held_at]))

@@ -6,8 +6,6 @@ import typer
 
 from migprobe.cli.output import Output
 
-REPORTED_ON = "(?i).*A[18]00.*"
-
 
 def rules(
     correct_mixed: Annotated[
@@ -33,9 +31,10 @@ def rules(
 
     import yaml
 
+    from migprobe.dcgm.correction import AFFECTED_MODELS
     from migprobe.rules.recording import as_resource, groups
 
-    document = groups(REPORTED_ON if correct_mixed else None)
+    document = groups(AFFECTED_MODELS if correct_mixed else None)
     document = as_resource(document) if prometheus_rule else document
     if output is Output.JSON:
         typer.echo(json.dumps(document, indent=2))

@@ -16,40 +16,36 @@ from migprobe.api.evidence import (
     Spelling,
     Telemetry,
 )
-from migprobe.dcgm import dialects, samples
-from migprobe.dcgm.dialects import (
-    DeviceKey,
-    Labels,
-    label,
-    metric_of,
-    signal_of,
-    source_of,
-)
-from migprobe.promql.rows import Row
+from migprobe.dcgm import samples
+from migprobe.dcgm.fields import field_of, signal_of
+from migprobe.dcgm.labels import DeviceKey, label, metric_of, source_of, spelled, workload_of
+from migprobe.dcgm.units import full_scale
+from migprobe.promql.rows import Labels, Point, Row
 
 MAX_SLICES, MAX_HOLDERS, MAX_LABELS = 8, 4, 4
 
 
 @dataclass(frozen=True)
 class Request:
+    """The device and the stretch of time to read."""
+
     report: BurnerReport
     device: Device
     pod: str | None
     fallback: Cadence
     start: float
     end: float
-    """The stretch to read, in Unix seconds on the store's clock."""
+    """Both are Unix seconds on the store's clock."""
     skew: float = 0
     """How far that clock is ahead of the node's."""
     has_queries: bool = False
-    """They may name GPU_UTIL, which is otherwise dropped where there is a better signal."""
+    """Queries may name GPU_UTIL, which is otherwise dropped where there is a better signal."""
     exporters: frozenset[str] = frozenset()
     """The pods that Prometheus scrapes for the device."""
 
     @property
     def key(self) -> DeviceKey:
-        instance = self.device.instance
-        return DeviceKey(self.device.uuid.lower(), str(instance.id) if instance else "")
+        return DeviceKey.of_device(self.device)
 
     @property
     def load(self) -> tuple[float, float]:
@@ -59,10 +55,10 @@ class Request:
         return [row for row in rows if DeviceKey.of(row.metric) == self.key]
 
 
-def digest(
+def telemetry_of(
     request: Request, of_the_gpu: Sequence[Row], activity: Sequence[Row], cadence: Cadence | None
 ) -> Telemetry:
-    """Only the labels of `of_the_gpu` are read."""
+    """The evidence in the rows. Of `of_the_gpu`, only the labels are read."""
     fields = {"queries": [], "time": round(request.end, 3), "layout": _layout(of_the_gpu)}
     if not (own := [row.metric for row in request.own(of_the_gpu)]):
         return Telemetry.model_validate(fields)
@@ -77,11 +73,11 @@ def _layout(listed: Sequence[Row]) -> list[Slice]:
 
 
 def _inventory(own: Sequence[Labels]) -> dict[str, object]:
-    uuid = dialects.spelled(own[0], "UUID")
-    instance, profile = (dialects.spelled(own[0], name) for name in ("GPU_I_ID", "GPU_I_PROFILE"))
+    uuid = spelled(own[0], "UUID")
+    instance, profile = (spelled(own[0], name) for name in ("GPU_I_ID", "GPU_I_PROFILE"))
     return {
         "device_series": len({metric_of(labels) for labels in own}),
-        "has_profiling": any("_PROF_" in metric_of(labels).upper() for labels in own),
+        "has_profiling": any(field_of(metric_of(labels)).profiling for labels in own),
         "spelling": Spelling(uuid=uuid, instance=instance, profile=profile),
     }
 
@@ -91,7 +87,7 @@ def _read_rows(rows: Sequence[Row], request: Request, cadence: Cadence | None) -
     for row in rows:
         by_device[DeviceKey.of(row.metric)][metric_of(row.metric)].append(row)
     own = by_device.pop(request.key, {})
-    points = {signal_of(each[0].metric): (name, samples.merged(each)) for name, each in own.items()}
+    points = {signal_of(name): (name, samples.merged(each)) for name, each in own.items()}
     present = [signal for signal in Signal if signal in points and points[signal][1]]
     util = points.get(Signal.GPU_UTIL, ("", []))[1]
     is_needed = request.has_queries and not request.key.instance
@@ -109,10 +105,10 @@ def _read_rows(rows: Sequence[Row], request: Request, cadence: Cadence | None) -
         "series": [_series(signal, *points[signal], times, start) for signal in present],
         "has_gpu_util": any(value for _, value in util),
         "copies": max(len(copies), 1),
-        "copies_differ_in": _telling_apart([each.metric for each in copies])[:MAX_LABELS],
+        "copies_differ_in": _differing_labels([each.metric for each in copies])[:MAX_LABELS],
         "other_copy": _other_copy(own[first], copies, first_points, request.load, shown_until),
         "missed_scrapes": samples.missed(first_points, cadence.scrape_seconds, start, end),
-        "holders": _few(_holders(own[first], request), end - start),
+        "holders": _first_holders(_holders(own[first], request), end - start),
         "siblings": [
             _sibling(key, fields[first], times, request)
             for key, fields in sorted(by_device.items())
@@ -122,14 +118,14 @@ def _read_rows(rows: Sequence[Row], request: Request, cadence: Cadence | None) -
     }
 
 
-def _few(holders: list[Holder], load_end: float) -> list[Holder]:
-    """The first ones, and among them the next tenant."""
+def _first_holders(holders: list[Holder], load_end: float) -> list[Holder]:
+    """The first few pods, and among them the next tenant."""
     first, rest = holders[: MAX_HOLDERS - 1], holders[MAX_HOLDERS - 1 :]
     return first + sorted(rest, key=lambda each: each.last <= load_end)[:1]
 
 
-def _telling_apart(copies: Sequence[Labels]) -> list[str]:
-    """Only vgpu, if there is one series for each pod on a shared device and no other repeat."""
+def _differing_labels(copies: Sequence[Labels]) -> list[str]:
+    """The labels in which copies differ. vgpu counts only if each pod has one copy."""
     for_each_pod = len(copies) > 1 and all("vgpu" in each for each in copies)
     pairs = ((a, b) for a in copies for b in copies if not for_each_pod or a["vgpu"] == b["vgpu"])
     differing = {name for a, b in pairs for name, _ in a.items() - b.items()} - {"vgpu"}
@@ -137,9 +133,9 @@ def _telling_apart(copies: Sequence[Labels]) -> list[str]:
 
 
 def _series(
-    signal: Signal, metric: str, points: Sequence[samples.Point], times: set[float], origin: float
+    signal: Signal, metric: str, points: Sequence[Point], times: set[float], origin: float
 ) -> Series:
-    scale = dialects.full_scale(metric, [value for _, value in points])
+    scale = full_scale(metric, [value for _, value in points])
     # All of the exporter's six decimals: each change of value shows when it measured.
     kept = {round(time - origin, 2): round(v / scale, 6) for time, v in points if time in times}
     pairs = [list(sample) for sample in kept.items()]
@@ -149,15 +145,15 @@ def _series(
 def _other_copy(
     rows: Sequence[Row],
     copies: Sequence[Row],
-    judged: Sequence[samples.Point],
+    judged: Sequence[Point],
     load: tuple[float, float],
     until: float,
 ) -> Series | None:
-    """A second exporter can be broken where the first is not."""
-    if len(copies) < 2 or (signal := signal_of(rows[0].metric)) is None:
+    """The copy that differs most: a second exporter can be broken where the first is not."""
+    if len(copies) < 2 or (signal := signal_of(metric_of(rows[0].metric))) is None:
         return None
 
-    def total(points: Sequence[samples.Point]) -> float:
+    def total(points: Sequence[Point]) -> float:
         return fmean([value for time, value in points if load[0] < time] or [0])
 
     sources = sorted({source_of(each.metric) for each in copies})
@@ -183,11 +179,11 @@ def _sibling(key: DeviceKey, rows: Sequence[Row], times: set[float], request: Re
 
 
 def _holders(rows: Sequence[Row], request: Request) -> list[Holder]:
-    """The burner first."""
+    """The pods that the rows name, the burner first."""
     origin = request.load[0]
     times: dict[tuple[str, str], list[float]] = defaultdict(list)
     for row in rows:
-        if workload := dialects.workload_of(row.metric, request.pod, request.exporters):
+        if workload := workload_of(row.metric, request.pod, request.exporters):
             times[workload] += (round(time - origin, 2) for time, _ in row.values if time >= origin)
     holders = [
         Holder(pod=pod, label=name, first=min(seen), last=max(seen))

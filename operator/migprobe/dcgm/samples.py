@@ -7,17 +7,16 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import median_low
 
-from migprobe.dcgm.dialects import source_of
-from migprobe.promql.rows import Row
-
-Point = tuple[float, float]
+from migprobe.dcgm.labels import source_of
+from migprobe.dcgm.units import is_blank
+from migprobe.promql.rows import Point, Row
 
 MAX_SAMPLES = 60
-"""For each series, so that a run stays within 16 KB."""
-INT32_BLANKS, SMALLEST_WIDE_BLANK = (2_147_483_632, 2**31), 2**47
-"""DCGM's markers for "no value", which early exporters print."""
-HOLE = 1.5
-"""In scrape intervals."""
+"""The most for each series, so that a run stays within 16 KB."""
+LARGEST = 2**47
+"""No field that a probe reads comes near this, and arithmetic on it stays finite."""
+GAP = 1.5
+"""A step of so many scrape intervals has a scrape missing."""
 
 
 def spacing(rows: Sequence[Row]) -> float | None:
@@ -25,7 +24,7 @@ def spacing(rows: Sequence[Row]) -> float | None:
     steps = sorted(b[0] - a[0] for row in rows for a, b in pairwise(row.values) if b[0] > a[0])
     if not steps:
         return None
-    return median_low(step for step in steps if step < HOLE * steps[len(steps) // 8])
+    return median_low(step for step in steps if step < GAP * steps[len(steps) // 8])
 
 
 def merged(rows: Sequence[Row]) -> list[Point]:
@@ -46,13 +45,7 @@ def merged(rows: Sequence[Row]) -> list[Point]:
             points.sort()
     else:
         points = [point for row in rows for point in row.values]
-    return [point for point in points if _is_a_value(point[1])]
-
-
-def _is_a_value(value: float) -> bool:
-    """The energy counter, in mJ, passes the 32-bit markers within hours of a boot."""
-    first, end = INT32_BLANKS
-    return abs(value) < SMALLEST_WIDE_BLANK and not first <= value < end  # false for NaN too
+    return [each for each in points if abs(each[1]) < LARGEST and not is_blank(each[1])]
 
 
 def _is_clear(times: Sequence[float], time: float, step: float) -> bool:
@@ -61,7 +54,7 @@ def _is_clear(times: Sequence[float], time: float, step: float) -> bool:
 
 
 def simultaneous(rows: Sequence[Row], start: float, end: float) -> list[Row]:
-    """Series with a sample in the same stretch of time: a typical such set."""
+    """A typical set of series that have a sample at the same time."""
     step = spacing(rows) or 0
 
     def at(time: float) -> list[Row]:
@@ -78,7 +71,7 @@ def _is_near(points: Sequence[Point], time: float, within: float) -> bool:
 
 
 def missed(points: Sequence[Point], step: float, start: float, end: float) -> int:
-    """The samples that are missing between two others."""
+    """How many samples are missing between two others."""
 
     def due(before: float, after: float) -> Iterator[float]:
         return (before + step * n for n in range(1, round((after - before) / step)))
@@ -87,7 +80,7 @@ def missed(points: Sequence[Point], step: float, start: float, end: float) -> in
 
 
 def thinned(times: Sequence[float], start: float, end: float) -> set[float]:
-    """At most MAX_SAMPLES of them. Those from `start` to `end` get three quarters."""
+    """At most MAX_SAMPLES of the times. Those from `start` to `end` get three quarters."""
     inside = _evenly([time for time in times if start <= time <= end], MAX_SAMPLES * 3 // 4)
     outside = [time for time in times if not start <= time <= end]
     # From the newest on, which may be the only one that shows the device at rest.

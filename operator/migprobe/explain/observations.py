@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from enum import Enum, IntEnum, auto
 from typing import NamedTuple
 
-from migprobe.dcgm.dialects import GPU_UTIL_RATIO, known_scale
-from migprobe.dcgm.fields import BLANKS, GPU_UTIL, Role, field_of, slowdowns_in
+from migprobe.dcgm.fields import GPU_UTIL, GPU_UTIL_RATIO, Role, field_of, slowdowns_in
+from migprobe.dcgm.units import LOWEST_BLANK, is_blank, known_scale
 from migprobe.explain.identity import Identity
 
 
@@ -101,7 +101,7 @@ class Device:
         if run not in self.traces:
             self.traces[run] = Trace()
         samples = self.traces[run].setdefault(metric, array("d"))
-        samples.append(math.nan if value is None or value in BLANKS else value)
+        samples.append(math.nan if value is None or is_blank(value) else value)
 
     def record(self, metric: str, value: float | None) -> None:
         if value is None or math.isnan(value):
@@ -116,7 +116,7 @@ class Device:
     def record_event(self, metric: str, value: float | None) -> None:
         """As `record`, for a field that may hold an Xid or a mask of clock events."""
         self.record(metric, value)
-        if value and 0 < value < min(BLANKS):
+        if value and 0 < value < LOWEST_BLANK:
             role = field_of(metric).role
             if role is Role.XID:
                 self.marks[Mark.XID].add(f"{value:g}")
@@ -145,7 +145,7 @@ class Device:
         if (peaks := self._peaks) is None:
             peaks = self._peaks = {}
             for metric, (_, high) in self.ranges.items():
-                if (its := field_of(metric)).role is not Role.OTHER and high not in BLANKS:
+                if (its := field_of(metric)).role is not Role.OTHER and not is_blank(high):
                     peaks[its.role] = max(high / its.unit, peaks.get(its.role, -math.inf))
         found = [peaks[role] for role in roles if role in peaks]
         return max(found) if found else None

@@ -11,14 +11,13 @@ from requests import Request as HttpRequest
 
 from migprobe.api.evidence import Cadence, Source, Telemetry
 from migprobe.api.model import TEXT_BYTES, one_line
-from migprobe.dcgm.dialects import DeviceKey
-from migprobe.dcgm.samples import Point
+from migprobe.dcgm.intervals import cadence_of
+from migprobe.dcgm.labels import DeviceKey
 from migprobe.local.devices import CannotCheck
 from migprobe.measure import device as dcgm
-from migprobe.measure import intervals
 from migprobe.prometheus.access import PrometheusSettings
 from migprobe.prometheus.transport import exchange
-from migprobe.promql.rows import Row
+from migprobe.promql.rows import Point, Row
 
 PERIOD_S, WATCHED_SCRAPES = 1, 7
 USUAL = Cadence(collect_seconds=30, scrape_seconds=PERIOD_S)
@@ -46,7 +45,7 @@ class ExporterPages:
             self.sample()
         rows = self._rows()
         first = [row for row in rows if DeviceKey.of(row.metric) == DeviceKey.of(rows[0].metric)]
-        return intervals.measure(intervals.telling(first), USUAL) or USUAL
+        return cadence_of(first, USUAL) or USUAL
 
     def sample(self) -> None:
         with suppress(CannotCheck):  # it shows as a gap

@@ -14,6 +14,7 @@ from migprobe.dcgm import samples
 from migprobe.judge.local_wording import USE_THE_EXPORTER
 from migprobe.local.devices import CannotCheck, Chosen
 from migprobe.measure.device import Request
+from migprobe.promql.rows import Point
 
 PERIOD_S, SHORTEST_GAP_S = 0.5, 0.15
 UTIL_PERIOD_S = 1
@@ -30,7 +31,7 @@ class NvmlCounters:
 
     def __init__(self, device: Chosen, nvml: Any = pynvml) -> None:
         self._nvml, self._handle = nvml, device.handle
-        self._points: dict[Signal, list[samples.Point]] = defaultdict(list)
+        self._points: dict[Signal, list[Point]] = defaultdict(list)
         self._sensors = _sensors_of(device, nvml)
 
     def measure_cadence(self) -> Cadence:

@@ -8,11 +8,15 @@ from dataclasses import dataclass
 
 from migprobe.api.evidence import Answer, Evidence, Line, Scope
 from migprobe.api.spec import Query
-from migprobe.dcgm.dialects import WORKLOAD_LABEL, Labels, equals, label, workload_of
+from migprobe.dcgm.fields import is_dcgm
+from migprobe.dcgm.labels import WORKLOAD_LABEL, DeviceKey, label, workload_of
 from migprobe.measure.device import Found
 from migprobe.prometheus.answers import Rejected, Unreachable
 from migprobe.prometheus.store import Store
+from migprobe.promql.build import matcher, selector
 from migprobe.promql.parsing import Outline, Selector
+from migprobe.promql.placeholders import BadPlaceholder, expand
+from migprobe.promql.rows import Labels
 
 LabelSet = frozenset[tuple[str, str]]
 
@@ -21,30 +25,19 @@ DELAYS_S = (0, 30, 60)
 AFTER_THE_SAMPLE_S = 0.02
 LARGEST, MAX_PODS = 1e18, 16
 IDENTIFYING = ("UUID", "gpu", "GPU_I_ID", "GPU_I_PROFILE", "Hostname")
-RAW_METRIC, RULE = re.compile(r"(DCGM|dcgm)_\w+"), re.compile(r"\w*:[\w:]*", re.ASCII)
+RULE = re.compile(r"\w*:[\w:]*", re.ASCII)
 LABEL_NAME = re.compile(r"(?!__)[A-Za-z_]\w*", re.ASCII)
 LOOKBACK_S = 600
-# Not $1, which label_replace uses.
-PLACEHOLDER = re.compile(r"\$(?:\{([A-Za-z_]\w*)(?::\w+)?\}|([A-Za-z_]\w*))|\[\[([A-Za-z_]\w*)\]\]")
-PLACEHOLDER_OR_ESCAPE = re.compile(rf"{PLACEHOLDER.pattern}|\\.")
-PIECE = re.compile(
-    r"(?P<tilde>~(?:\s|#[^\r\n]*+)*+)?"
-    r"""(?P<string>"(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+'|`[^`]*+`)"""
-    r"""|(?P<comment>#[^\r\n]*)|[^"'`#~]+"""
-)
-"""A string, with the end of =~ or !~ if it is a pattern. Or a comment, or what lies between."""
-# Not the dot, which matches itself: a name must stay whole for `report --redact` to find it.
-PATTERN_SYNTAX = re.compile(r"[\\+*?()|\[\]{}^$]")
 
 
 def placeholders(evidence: Evidence, found: Found) -> dict[str, str]:
-    """Spelled as in Prometheus, where it has the device."""
+    """Each placeholder's value, spelled as in Prometheus if that has the device."""
     device = evidence.burner.device if evidence.burner else None
     namespace, _, pod = (evidence.pod or "").partition("/")
     scrape = math.ceil((found.telemetry.cadence or evidence.cadence).scrape_seconds)
     return {
         "uuid": label(found.labels, "UUID") or (device.uuid if device else ""),
-        "gi": str(device.instance.id) if device and device.instance else "",
+        "gi": DeviceKey.of_device(device).instance if device else "",
         "profile": label(found.labels, "GPU_I_PROFILE"),
         "gpu": label(found.labels, "gpu"),
         "instance": label(found.labels, "instance"),
@@ -54,39 +47,6 @@ def placeholders(evidence: Evidence, found: Found) -> dict[str, str]:
         "__interval": f"{scrape}s",
         "__rate_interval": f"{4 * scrape}s",
     }
-
-
-def expand(expr: str, values: Mapping[str, str]) -> str:
-    """Raises Rejected. A value is text wherever it stands: never PromQL, and never a pattern."""
-
-    def fill(text: str, quote: str = "", is_pattern: bool = False) -> str:
-        def one(match: re.Match[str]) -> str:
-            if not (name := match[1] or match[2] or match[3]):
-                return match[0]
-            if name not in values:
-                known = ", ".join(f"${each}" for each in values)
-                raise Rejected(f"{match[0]} is not one of the placeholders: {known}")
-            value = PATTERN_SYNTAX.sub(r"\\\g<0>", values[name]) if is_pattern else values[name]
-            if quote in ('"', "'"):
-                # These escapes mean the same in both kinds of quotes, and end neither.
-                return re.sub(r"[^\w.:+/-]", _escape, value)
-            if not re.fullmatch(r"[\w.:+/-]*" if quote else "[0-9]+s?", value):
-                raise Rejected(f"{match[0]} must stand inside single or double quotes")
-            return value
-
-        return (PLACEHOLDER if quote == "`" else PLACEHOLDER_OR_ESCAPE).sub(one, text)
-
-    def piece(match: re.Match[str]) -> str:
-        if string := match["string"]:
-            return (match["tilde"] or "") + fill(string, string[0], bool(match["tilde"]))
-        # The evidence keeps a query on one line, where a comment would swallow the rest.
-        return "" if match["comment"] else fill(match[0])
-
-    return PIECE.sub(piece, expr)
-
-
-def _escape(char: re.Match[str]) -> str:
-    return r"\\" if char[0] == "\\" else f"\\U{ord(char[0]):08x}"
 
 
 def _or_none(values: list[float]) -> Sequence[float | None]:
@@ -115,18 +75,21 @@ class Runner:
         known = {"name": query.name, "full_scale": query.full_scale, "expr": query.expr}
         try:
             known["expr"] = expr = expand(query.expr, self.values)
-            evaluated = self._evaluations(Outline.of(expr))
+            outline = Outline.of(expr)
+            evaluated = self._evaluations(outline)
             missed = any(
                 time < first for time, (first, _) in zip(evaluated, self.spans, strict=False)
             )
             instants = evaluated if evaluated and not missed else self.instants_for(expr)
             delays = (d for d in DELAYS_S if not d or self.origin + instants[-1] + d <= self.now)
-            lines = [self._closest(expr, instants, delay, query.full_scale) for delay in delays]
-        except Rejected as error:
+            lines = [
+                self._closest(expr, outline, instants, delay, query.full_scale) for delay in delays
+            ]
+        except (BadPlaceholder, Rejected) as error:
             return Answer.model_validate(known | {"error": str(error)})
         except Unreachable as error:
             return Answer.model_validate(known | {"unanswered": str(error)})
-        named = sorted(each for each in Outline.of(expr).metrics if RAW_METRIC.fullmatch(each))
+        named = sorted(filter(is_dcgm, outline.metrics))
         return Answer.model_validate(
             known
             | {"lines": list(filter(None, lines))}
@@ -139,16 +102,12 @@ class Runner:
         """If the query reads a recording rule: when that last ran within each level's span."""
         rules = ((name, e) for e in query.selectors for name in e.metrics if RULE.fullmatch(name))
         name, rule = next(rules, ("", None))
-        if rule is None or any(map(RAW_METRIC.fullmatch, query.metrics)):
+        if rule is None or any(map(is_dcgm, query.metrics)):
             return []
         # With its own matchers, since each shard of a store runs its rules at other times.
-        matchers = [
-            equals(label, value).replace("=", operator, 1)
-            for operator, pairs in (("=", rule.equal), ("=~", rule.patterns))
-            for label, value in sorted(pairs)
-            if LABEL_NAME.fullmatch(label)
-        ]
-        newest, times = f"max(timestamp({name}{{{','.join(matchers)}}}))", []
+        own = (e for e in rule.matchers if "!" not in e.operator and LABEL_NAME.fullmatch(e.name))
+        newest = f"max(timestamp({selector(*(matcher(*each) for each in own), metric=name)}))"
+        times = []
         for _, until in self.spans:
             rows = self.store.query(newest, min(self.origin + until, self.now))
             time = next((value - self.origin for row in rows for _, value in row.values), math.nan)
@@ -158,10 +117,9 @@ class Runner:
         return times
 
     def _closest(
-        self, expr: str, instants: list[float], delay: float, full_scale: float
+        self, expr: str, outline: Outline, instants: list[float], delay: float, full_scale: float
     ) -> Line | None:
         full, half = (self._values(expr, self.origin + time + delay) for time in instants)
-        selectors = Outline.of(expr).selectors
         second: dict[LabelSet, list[float]] = defaultdict(list)
         # The pod's labels may be gone by then, or a store may still show its series after its end.
         for key, values in half.items():
@@ -175,7 +133,12 @@ class Runner:
             return shape + min(abs(line.full / full_scale - 1), 1) / 4
 
         lines = (
-            Line(delay=delay, full=at_full, half=at_half, scope=self._widest_scope(key, selectors))
+            Line(
+                delay=delay,
+                full=at_full,
+                half=at_half,
+                scope=self._widest_scope(key, outline.selectors),
+            )
             for key, values in full.items()
             for at_full in values
             for at_half in _or_none(second[_without_the_pod(key)])
@@ -183,17 +146,17 @@ class Runner:
         return min(lines, key=distance, default=None)
 
     def _widest_scope(self, labels: LabelSet, selectors: Sequence[Selector]) -> Scope:
-        """Of the selectors that can give activity. One that is only joined narrows nothing."""
+        """The widest scope of a selector of activity. One that is only joined narrows nothing."""
         sources = [
             each
             for each in selectors
-            if any(RAW_METRIC.fullmatch(name) or RULE.fullmatch(name) for name in each.metrics)
+            if any(is_dcgm(name) or RULE.fullmatch(name) for name in each.metrics)
         ]
         scopes = (self._scope(labels | each.selected) for each in sources or selectors)
         return max(scopes, key=list(Scope).index, default=Scope.CLUSTER)
 
     def _scope(self, labels: LabelSet) -> Scope:
-        """A rule may rename the labels, so a value that is unique counts under any name."""
+        """What the labels narrow a series to. A rule may rename them, so values count alone."""
         ours = {name: value.lower() for name, value in self.values.items()}
         pairs = {(name.lower(), value.lower()) for name, value in labels}
         values = {value for _, value in pairs if value}
@@ -217,7 +180,7 @@ class Runner:
         return found
 
     def _is_anothers(self, labels: Labels) -> bool:
-        """Another device, under another probe, may well be playing the same load."""
+        """Whether the series is another device's, which may well be playing the same load."""
         namespace, pod = self.values["namespace"], self.values["pod"]
         _, holder = workload_of(labels, f"{namespace}/{pod}", self.found.exporters) or ("", "")
         if holder.startswith(f"{namespace}/") and holder != f"{namespace}/{pod}":

@@ -4,17 +4,18 @@ from collections.abc import Sequence
 
 from migprobe.api.evidence import Cadence, Signal
 from migprobe.api.survey import Survey
-from migprobe.dcgm import dialects
-from migprobe.dcgm.dialects import equals, one_of
+from migprobe.dcgm.fields import METRICS, metrics_for
+from migprobe.dcgm.queries import DEVICE
 from migprobe.measure import intervals
 from migprobe.prometheus.answers import ExactNamesOnly, Rejected, Unreachable
 from migprobe.prometheus.store import Store, raw
+from migprobe.promql.build import equals, one_of
 
 
 def survey(store: Store, url: str, now: float, fallback: Cadence) -> Survey:
     def devices_with(*names: str) -> int:
         recent = (f"last_over_time({raw(store, intervals.RECENT_S, each)})" for each in names)
-        promql = f"count(count by (UUID, uuid, GPU_I_ID, gpu_i_id) ({' or '.join(recent)}))"
+        promql = f"count(count by ({DEVICE}) ({' or '.join(recent)}))"
         return sum(int(row.values[0][1]) for row in store.query(promql, now))
 
     def count(metrics: Sequence[str]) -> int:
@@ -25,8 +26,8 @@ def survey(store: Store, url: str, now: float, fallback: Cadence) -> Survey:
             return devices_with(*(equals("__name__", name) for name in metrics))
 
     try:
-        devices = count(dialects.METRICS)
-        with_activity = count(dialects.metrics_for(Signal.ENGINE, Signal.SM))
+        devices = count(METRICS)
+        with_activity = count(metrics_for(Signal.ENGINE, Signal.SM))
     except (Unreachable, Rejected) as error:
         return Survey(url=url, error=str(error))
     cadence = intervals.of_nodes(store, [], now, fallback) if devices else None

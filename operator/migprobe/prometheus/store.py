@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Protocol
 
-from migprobe.dcgm.dialects import equals, one_of
 from migprobe.prometheus.answers import ExactNamesOnly
+from migprobe.promql.build import equals, one_of
 from migprobe.promql.rows import Row
 
 Query = Callable[[str], str]

@@ -3,15 +3,21 @@
 import re
 from dataclasses import dataclass
 from datetime import timedelta
-from itertools import chain
+from functools import lru_cache
+from typing import NamedTuple
 
 import promql_parser as ql
 
-POSITIVE_MATCHER = re.compile(r"""\b(\w+)\s*=~?\s*["'`]([^"'`]*)""")
+from migprobe.promql.build import Operator
+
+OPERATORS: dict[str, Operator] = {"Equal": "=", "NotEqual": "!=", "Re": "=~", "NotRe": "!~"}
+RATES = ("rate", "irate", "increase")
+POSITIVE_MATCHER = re.compile(r"""\b(\w+)\s*(=~?)\s*["'`]([^"'`]*)""")
+"""Only for what the parser refuses, such as MetricsQL: a verdict needs the device it selects."""
 
 
 def parse(promql: str) -> ql.Expr:
-    """Raises ValueError."""
+    """The syntax tree. Raises ValueError."""
     try:
         return ql.parse(promql)
     except BaseException as error:
@@ -27,66 +33,78 @@ def nodes_of(tree: ql.Expr) -> list[ql.Expr]:
     return nodes
 
 
-def selectors_of(tree: ql.Expr) -> list[ql.VectorSelector]:
-    nodes = (n.vector_selector if isinstance(n, ql.MatrixSelector) else n for n in nodes_of(tree))
-    return [node for node in nodes if isinstance(node, ql.VectorSelector)]
-
-
-def has_name_pattern(promql: str) -> bool:
-    try:
-        selectors = selectors_of(parse(promql))
-    except ValueError:
-        return False
-    matchers = (each for selector in selectors for each in selector.matchers.matchers)
-    return any(each.name == "__name__" and each.op == ql.MatchOp.Re for each in matchers)
+class Matcher(NamedTuple):
+    name: str
+    operator: Operator
+    value: str
 
 
 @dataclass(frozen=True)
 class Selector:
-    metrics: frozenset[str]
-    equal: frozenset[tuple[str, str]]
-    patterns: frozenset[tuple[str, str]] = frozenset()
-    """Labels, each with the value or the pattern that it must match."""
+    name: str
+    """The metric's name, or the pattern for it."""
+    matchers: tuple[Matcher, ...]
 
     @classmethod
     def of(cls, node: ql.VectorSelector) -> "Selector":
-        equal, patterns = (
-            frozenset((each.name, each.value) for each in node.matchers.matchers if each.op == op)
-            for op in (ql.MatchOp.Equal, ql.MatchOp.Re)
+        matchers = tuple(
+            Matcher(each.name, OPERATORS[str(each.op).rpartition(".")[2]], each.value)
+            for each in node.matchers.matchers
         )
-        names = (value.split("|") for name, value in equal | patterns if name == "__name__")
-        return cls(frozenset(filter(None, chain([node.name], *names))), equal, patterns)
+        names = (value for name, op, value in matchers if name == "__name__" and "!" not in op)
+        return cls(node.name or next(names, ""), matchers)
 
     @property
-    def selected(self) -> frozenset[tuple[str, str]]:
-        return self.equal | self.patterns
+    def metrics(self) -> set[str]:
+        return set(self.name.split("|")) - {""}
+
+    @property
+    def selected(self) -> set[tuple[str, str]]:
+        """Each label with the value or the pattern that it must match."""
+        return {(name, value) for name, operator, value in self.matchers if "!" not in operator}
+
+
+def selectors_of(tree: ql.Expr) -> tuple[Selector, ...]:
+    nodes = (n.vector_selector if isinstance(n, ql.MatrixSelector) else n for n in nodes_of(tree))
+    return tuple(Selector.of(node) for node in nodes if isinstance(node, ql.VectorSelector))
 
 
 @dataclass(frozen=True)
 class Outline:
-    """What a query selects and does. Of a query in another dialect, only the matchers are known."""
+    """What a query selects and does."""
 
     selectors: tuple[Selector, ...]
     operations: frozenset[str] = frozenset()
     """Its functions and aggregations."""
+    rated: frozenset[str] = frozenset()
+    """The metrics of which it takes a rate."""
     longest_range: float = 0
+    parsed: bool = True
+    """If not, only its matchers are known, which is too little to say why it is wrong."""
+
+    @staticmethod
+    @lru_cache(maxsize=64)  # many checks ask about each query
+    def of(promql: str) -> "Outline":
+        try:
+            return Outline.of_tree(parse(promql))
+        except ValueError:
+            matchers = tuple(map(Matcher._make, POSITIVE_MATCHER.findall(promql)))
+            return Outline((Selector("", matchers),), parsed=False)
 
     @classmethod
-    def of(cls, promql: str) -> "Outline":
-        try:
-            tree = parse(promql)
-        except ValueError:
-            return cls((Selector(frozenset(), frozenset(POSITIVE_MATCHER.findall(promql))),))
+    def of_tree(cls, tree: ql.Expr) -> "Outline":
         nodes = nodes_of(tree)
-        calls = (each.func.name for each in nodes if isinstance(each, ql.Call))
+        calls = [each for each in nodes if isinstance(each, ql.Call)]
+        rated = (each for call in calls if call.func.name in RATES for each in selectors_of(call))
         aggregations = (str(each.op) for each in nodes if isinstance(each, ql.AggregateExpr))
         try:
             ranges = [e.range for e in nodes if isinstance(e, ql.MatrixSelector | ql.SubqueryExpr)]
         except (OverflowError, ValueError):  # beyond what Python can hold
             ranges = [timedelta.max]
         return cls(
-            selectors=tuple(map(Selector.of, selectors_of(tree))),
-            operations=frozenset((*calls, *aggregations)),
+            selectors=selectors_of(tree),
+            operations=frozenset((*(call.func.name for call in calls), *aggregations)),
+            rated=frozenset(name for each in rated for name in each.metrics),
             longest_range=max((each.total_seconds() for each in ranges if each), default=0),
         )
 
@@ -97,3 +115,8 @@ class Outline:
     @property
     def selected(self) -> set[tuple[str, str]]:
         return {pair for each in self.selectors for pair in each.selected}
+
+
+def has_name_pattern(promql: str) -> bool:
+    matchers = (each for selector in Outline.of(promql).selectors for each in selector.matchers)
+    return any((each.name, each.operator) == ("__name__", "=~") for each in matchers)

@@ -1,25 +1,17 @@
 """Recording rules for the utilization of each slice and each card."""
 
-import json
 from collections.abc import Sequence
 from typing import Any
 
 from migprobe.api.evidence import Signal
+from migprobe.dcgm import queries
 from migprobe.dcgm.cards import IN_QUARTERS, QUARTERS, SEVENTHS
-from migprobe.dcgm.dialects import (
-    BESIDE_A_RATIO,
-    BLANK,
-    EXPORTER,
-    GPU_UTIL_RATIO,
-    LEAST_PERCENT,
-    RESTLESS,
-    known_scales,
-    metrics_for,
-    one_of,
-)
-from migprobe.dcgm.fields import POWER
-from migprobe.dcgm.queries import CARD, GPU, PLACE, SLICE, WHOLE, either, over_smallest
-from migprobe.dcgm.queries import sizes as sizes_from
+from migprobe.dcgm.correction import factor_query
+from migprobe.dcgm.fields import GPU_UTIL_RATIO, POWER_METRICS, metrics_for
+from migprobe.dcgm.labels import MODEL_LABELS
+from migprobe.dcgm.queries import CARD, EXPORTER, GPU, NAMED_DEVICE, SLICE, WHOLE
+from migprobe.dcgm.units import LEAST_PERCENT, LOWEST_BLANK, NEW_UNIT_METRICS
+from migprobe.promql.build import either, matcher, one_of, selector
 
 REPORTED = "migprobe:device_activity:ratio"
 SIZE = "migprobe:slice_size:slices"
@@ -30,19 +22,19 @@ UNIT_LOOKBACK_S = 3600
 
 
 def groups(corrected_models: str | None) -> dict[str, Any]:
-    """Slices are scaled back on the models that the regular expression matches."""
-    slices = either(f"{REPORTED}{{{matcher}}}" for matcher in SLICE)
+    """A rule file. Slices are corrected on the models that the regular expression matches."""
+    slices = either(selector(each, metric=REPORTED) for each in SLICE)
     if corrected_models:
-        factor = over_smallest(_of_models(SIZE, corrected_models))
+        factor = factor_query(_of_models(SIZE, corrected_models))
         slices = f"clamp_max({REPORTED} * {factor}, 1) or {slices}"
     share = f"({_of_models(SIZE, IN_QUARTERS)} / {QUARTERS} or {SIZE} / {SEVENTHS})"
     from_slices = f"sum by ({CARD}) ({SLICE_USE} * {share})"
     rules = {
         REPORTED: _reported(),
-        SIZE: sizes_from(lambda matcher: f"{REPORTED}{{{matcher}}}"),
+        SIZE: queries.sizes(lambda each: selector(each, metric=REPORTED)),
         SLICE_USE: slices,
-        CARD_USE: f"{from_slices} or on ({GPU}) {REPORTED}{{{WHOLE}}}",
-        CARD_POWER: _highest([POWER, RESTLESS[1]], by=CARD),
+        CARD_USE: f"{from_slices} or on ({GPU}) {selector(WHOLE, metric=REPORTED)}",
+        CARD_POWER: _highest(POWER_METRICS, by=CARD),
     }
     listed = [{"record": name, "expr": expr} for name, expr in rules.items()]
     return {"groups": [{"name": "migprobe-utilization", "rules": listed}]}
@@ -65,26 +57,25 @@ def _reported() -> str:
 
 
 def _gpu_util_ratio() -> str:
-    """Each value but 1 tells its own unit, also just after an upgrade."""
+    """GPU_UTIL_RATIO as a ratio. Each value but 1 tells its own unit, even after an upgrade."""
     series = _select([GPU_UTIL_RATIO], WHOLE)
-    scales = known_scales(series, UNIT_LOOKBACK_S, _select(BESIDE_A_RATIO))
+    scales = queries.known_scales(series, UNIT_LOOKBACK_S, _select(NEW_UNIT_METRICS))
     parts = (
-        f"({LEAST_PERCENT} <= {series} < {BLANK}) / 100",
+        f"({LEAST_PERCENT} <= {series} < {LOWEST_BLANK}) / 100",
         f"1 != {series} < {LEAST_PERCENT}",
         f"({series} == 1) / on ({EXPORTER}) group_left () {scales}",
     )
-    return f"max by ({PLACE}) {either(parts)}"
+    return f"max by ({NAMED_DEVICE}) {either(parts)}"
 
 
 def _select(metrics: Sequence[str], *matchers: str) -> str:
-    return f"{{{', '.join([one_of('__name__', metrics), *matchers])}}}"
+    return selector(one_of("__name__", metrics), *matchers)
 
 
-def _highest(metrics: Sequence[str], *matchers: str, by: str = PLACE) -> str:
-    """`max` makes one series of replicas and of each pod's copy. Blank markers are left out."""
-    return f"max by ({by}) ({_select(metrics, *matchers)} < {BLANK})"
+def _highest(metrics: Sequence[str], *matchers: str, by: str = NAMED_DEVICE) -> str:
+    """One series for each device, whatever its replicas and pods, without blank markers."""
+    return f"max by ({by}) ({_select(metrics, *matchers)} < {LOWEST_BLANK})"
 
 
 def _of_models(metric: str, pattern: str) -> str:
-    quoted = json.dumps(pattern, ensure_ascii=False)
-    return either(f"{metric}{{{name}=~{quoted}}}" for name in ("modelName", "modelname"))
+    return either(selector(matcher(name, "=~", pattern), metric=metric) for name in MODEL_LABELS)

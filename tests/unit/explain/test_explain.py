@@ -9,10 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
-from migburn.identity import _slices_of
 from migprobe.api.findings import Reason
 from migprobe.cli import app
-from migprobe.dcgm.cards import slices_of
 from migprobe.explain import readers
 from migprobe.explain.reasons import Passive
 from tests.support.history import HOLDERS, RATIO, UNITS
@@ -313,8 +311,3 @@ def test_the_ratio_is_out_of_range_in_its_own_unit(value, wrong):
 def test_a_share_is_of_the_cards_own_size(model, profile, value, scaled):
     answer = diagnosis(sliced(ENGINE, value, 1, profile, modelName=model, pod="a"))
     assert ("ScaledToWholeGpu" in gist(answer)[2]) is scaled
-
-
-@pytest.mark.parametrize("name", ["A30", "RTX PRO 6000 Blackwell", "A100-SXM4", "H200", "B200"])
-def test_the_burner_which_stands_alone_knows_the_same_sizes(name):
-    assert slices_of(f"NVIDIA {name}") == _slices_of(f"NVIDIA {name}")

@@ -5,17 +5,15 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import dropwhile, groupby
 
-from migprobe.dcgm.cards import slices_of
-from migprobe.dcgm.fields import BLANKS, LEVELS, Role, field_of, size_of
-from migprobe.explain.limits import BUSY, CAP_HIGH, CAP_LOW, IDLE
+from migprobe.dcgm.cards import has_no_profiling, is_vgpu, size_of, slices_of
+from migprobe.dcgm.correction import factors
+from migprobe.dcgm.fields import LEVELS, Role, field_of
+from migprobe.dcgm.thresholds import BUSY, CAP_HIGH, CAP_LOW, IDLE
+from migprobe.dcgm.units import is_blank
 from migprobe.explain.observations import Clue, Device, Gpu, Mark, Observations, Tool, Trace
 from migprobe.explain.reasons import ERROR, NOTE, WARNING, Finding, Passive
 from migprobe.explain.wording import listed, quoted
 
-NEVER_PROFILED = re.compile(
-    r"GeForce|TITAN|\b[GR]TX [1-5]0[5-9]0\b|(Tesla|Quadro|GRID) G?[KMP]\d", re.IGNORECASE
-)
-VGPU = re.compile(r"\bGRID\b|-\d+[ABCQ]$", re.IGNORECASE)
 COMPLETE_FIELDS = 7
 LASTING = 3
 """Profiling may lag the start of a run or a load by fewer samples than this."""
@@ -51,7 +49,7 @@ def unsupported(seen: Observations) -> Iterator[Finding]:
     models = [
         model
         for gpu in seen.gpus.values()
-        if NEVER_PROFILED.search(model := gpu.identity.model) or (lacking and VGPU.search(model))
+        if has_no_profiling(model := gpu.identity.model) or (lacking and is_vgpu(model))
         if not any(map(_profiled, gpu.devices.values()))
     ]
     if models:
@@ -193,9 +191,10 @@ def card_share(seen: Observations) -> Iterator[Finding]:
 
 def ceilings(gpu: Gpu) -> dict[Device, float]:
     """What the larger slices of a mixed layout would read at most, under DCGM's defect."""
-    sizes = {each: size for each in gpu.slices if (size := size_of(each.profile))}
-    smallest = min(sizes.values(), default=0)
-    return {each: smallest / size for each, size in sizes.items() if size > smallest}
+    factor = factors(each.profile for each in gpu.slices)
+    return {
+        each: 1 / factor[each.profile] for each in gpu.slices if factor.get(each.profile, 1) > 1
+    }
 
 
 def _lacks_profiling(seen: Observations) -> bool:
@@ -204,7 +203,7 @@ def _lacks_profiling(seen: Observations) -> bool:
 
 def _profiled(device: Device) -> set[str]:
     return {
-        m for m, (low, _) in device.ranges.items() if field_of(m).profiling and low not in BLANKS
+        m for m, (low, _) in device.ranges.items() if field_of(m).profiling and not is_blank(low)
     }
 
 

@@ -1,24 +1,16 @@
 """Will the series mislead a query?"""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 
-from migprobe.dcgm.fields import BLANKS, GPU_UTIL, Role, field_of
+from migprobe.dcgm.cards import official_name
+from migprobe.dcgm.fields import GPU_UTIL, Role, field_of
+from migprobe.dcgm.thresholds import IN_USE, OVERSHOOT
+from migprobe.dcgm.units import is_blank
 from migprobe.explain.checks.usage import activity, holds_memory
-from migprobe.explain.limits import IN_USE, OVERSHOOT
 from migprobe.explain.observations import Clue, Device, Gpu, Mark, Observations
 from migprobe.explain.reasons import WARNING, Finding, Passive
 from migprobe.explain.wording import listed, quoted
-
-PROFILE_GB = {
-    1: (5, 6, 10, 12, 18, 20, 23, 24, 35, 45),
-    2: (10, 12, 20, 24, 35, 45, 48),
-    3: (20, 40, 47, 48, 71, 90),
-    4: (20, 24, 40, 47, 48, 71, 90, 96),
-    7: (40, 80, 94, 96, 141, 180),
-}
-"""NVIDIA's names for the profiles, by their compute slices."""
 
 
 def out_of_range(seen: Observations) -> Iterator[Finding]:
@@ -27,7 +19,7 @@ def out_of_range(seen: Observations) -> Iterator[Finding]:
     for device in seen.devices():
         for metric, (low, high) in device.ranges.items():
             field = field_of(metric)
-            if high in BLANKS:
+            if is_blank(high):
                 found.append(f"{metric} of {device.name} is DCGM's marker for no value")
             elif low < field.lowest:
                 found.append(f"{metric} of {device.name} is {low:.7g}, below 0")
@@ -106,12 +98,9 @@ def parent_repeated(seen: Observations) -> Iterator[Finding]:
 
 
 def mislabelled(seen: Observations) -> Iterator[Finding]:
-    found = []
-    for profile in sorted({each.profile for each in seen.devices() if each.marked(Mark.EXPORTED)}):
-        if parts := re.fullmatch(r"(\d)g\.(\d{1,3})gb", profile):
-            size, memory = map(int, parts.groups())
-            if memory not in (known := PROFILE_GB.get(size, ())) and memory + 1 in known:
-                found.append(f"{profile} for {size}g.{memory + 1}gb")
-    if found:
+    profiles = sorted({each.profile for each in seen.devices() if each.marked(Mark.EXPORTED)})
+    if found := [
+        f"{each} for {name}" for each in profiles if (name := official_name(each)) != each
+    ]:
         message = f"DCGM names a profile by its usable memory, unlike Kubernetes: {listed(found)}."
         yield Passive.MIG_PROFILE_MISLABELLED.found(message, "likely")

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from migprobe.dcgm.fields import Role
-from migprobe.explain.limits import FULL, HOLLOW_SM, IDLE
+from migprobe.dcgm.thresholds import FULL, HOLLOW_SM, IDLE
 from migprobe.explain.observations import Device, Mark, Observations, Trace
 from migprobe.explain.reasons import Finding, Passive
 from migprobe.explain.wording import counted, listed

@@ -3,10 +3,10 @@
 import re
 
 from migprobe.dcgm import fields
-from migprobe.dcgm.fields import LEVELS, Role, field_of, number_in
+from migprobe.dcgm.fields import LEVELS, Role, field_of
 from migprobe.explain.identity import Identity
 from migprobe.explain.observations import Clue, Observations, Tool
-from migprobe.explain.readers.paste import words
+from migprobe.explain.readers.paste import number_in, words
 
 FIELDS = (
     (100, "SMCLK", "DCGM_FI_DEV_SM_CLOCK"),
@@ -16,11 +16,11 @@ FIELDS = (
     (150, "TMPTR", "DCGM_FI_DEV_GPU_TEMP"),
     (155, "POWER", fields.POWER),
     (203, "GPUTL", fields.GPU_UTIL),
-    (204, "MCUTL", "DCGM_FI_DEV_MEM_COPY_UTIL"),
+    (204, "MCUTL", fields.MEM_COPY_UTIL),
     (230, "XIDER", fields.XID),
     (241, "TVIOL", "DCGM_FI_DEV_THERMAL_VIOLATION"),
     (252, "FBUSD", fields.FB_USED),
-    (1001, "GRACT", "DCGM_FI_PROF_GR_ENGINE_ACTIVE"),
+    (1001, "GRACT", fields.ENGINE_ACTIVE),
     (1002, "SMACT", "DCGM_FI_PROF_SM_ACTIVE"),
     (1003, "SMOCC", "DCGM_FI_PROF_SM_OCCUPANCY"),
     (1004, "TENSO", "DCGM_FI_PROF_PIPE_TENSOR_ACTIVE"),

@@ -40,3 +40,12 @@ def words(line: str) -> str:
 def command_in(line: str) -> str | None:
     found = COMMAND.fullmatch(line)
     return found[1] if found and not re.search(r"\bmsg=|^# HELP|doesn't", line) else None
+
+
+def number_in(cell: str) -> float | None:
+    """The number that a cell begins with. `N/A` and its like have none."""
+    found = re.match(r"\s*(0x[0-9a-f]{1,16}|-?\d+([.,]\d+)?(e[-+]?\d+)?)", cell, re.IGNORECASE)
+    if not found:
+        return None
+    text = found[1].lower()
+    return int(text, 16) if text.startswith("0x") else float(text.replace(",", "."))

@@ -6,10 +6,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from migprobe.dcgm.dialects import NODE_LABELS, Labels, label, metric_of, workload_of
-from migprobe.dcgm.fields import LEVELS, Role, field_of, slowdowns_named
+from migprobe.dcgm.fields import EVENTS, LEVELS, field_of, is_dcgm, slowdowns_named
+from migprobe.dcgm.labels import SCRAPE_LABELS, label, metric_of, node_label, workload_of
 from migprobe.explain.identity import Identity
 from migprobe.explain.observations import Device, Mark, Observations, Tool
+from migprobe.promql.rows import Labels
 
 NUMBER = r"(?:[-+]?(?:\d++\.?\d*+(?:[eE][-+]?\d+)?|Inf)|NaN|N/A)"
 SERIES = re.compile(
@@ -22,11 +23,9 @@ PAIR = re.compile(r"""(?<!\w)(\w++) ?= ?(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|([^\s,"
 PLAIN_PAIR = re.compile(r'(\w++)="([^"\\*$]*+)",? ?')
 PLAIN_LABELS = re.compile(f"(?:{PLAIN_PAIR.pattern})++")
 VALUE_ALONE = re.compile(rf"({NUMBER})( ?@ ?\[?[\d.]+\]?)?")
-SCRAPE_LABELS = ("job", "instance", "service", "endpoint", "prometheus_replica", "replica")
 QUALIFIERS = ("clock_event", "xid", "err_code", "window_size_in_ms", "nvlink", "peer_gpu", "le")
 """These tell several series of one metric apart by design."""
 TENANT_LABELS = ("vgpu", "hpc_job", "container", "exported_container", "container_name")
-EVENTS = (Role.XID, Role.CLOCK_EVENTS)
 ALWAYS = (float("-inf"), float("inf"))
 
 
@@ -113,7 +112,7 @@ class Series:
         return True
 
     def origin_of(self, labels: Labels) -> Origin:
-        node = next(filter(None, map(labels.get, (*NODE_LABELS, "instance"))), "")
+        node = labels.get(node_label(labels), "")
         index = labels.get("gpu") or labels.get("device", "").removeprefix("nvidia")
         uuid, bus, model = (label(labels, name) for name in ("UUID", "pci_bus_id", "modelName"))
         gpu = self._seen.gpu(Identity.of(uuid, node, index, bus, model))
@@ -201,7 +200,7 @@ def is_about_a_gpu(name: str, labels: Labels) -> bool:
 
 def metric_named(name: str) -> str:
     """Empty for the result of an expression or a rule, whose meaning is unknown."""
-    return sys.intern(name.upper()) if re.fullmatch(r"(?i)dcgm_\w+", name) else ""
+    return sys.intern(name.upper()) if is_dcgm(name) else ""
 
 
 def _number(text: str) -> float | None:

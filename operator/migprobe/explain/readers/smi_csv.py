@@ -4,13 +4,14 @@ import csv
 import re
 
 from migprobe.dcgm import fields
-from migprobe.dcgm.fields import number_in, slowdowns_named
+from migprobe.dcgm.fields import slowdowns_named
 from migprobe.explain.identity import BUS, Identity
 from migprobe.explain.observations import Clue, Gpu, Mark, Observations, Tool
+from migprobe.explain.readers.paste import number_in
 
 COLUMNS = {
     "utilization.gpu": fields.GPU_UTIL,
-    "utilization.memory": "DCGM_FI_DEV_MEM_COPY_UTIL",
+    "utilization.memory": fields.MEM_COPY_UTIL,
     "memory.used": fields.FB_USED,
     "clocks_throttle_reasons.active": fields.CLOCK_EVENTS,
     "clocks_event_reasons.active": fields.CLOCK_EVENTS,

@@ -3,10 +3,10 @@
 import re
 from html.parser import HTMLParser
 
-from migprobe.dcgm.fields import FB_USED, GPU_UTIL, number_in, slowdowns_named
+from migprobe.dcgm.fields import FB_USED, GPU_UTIL, slowdowns_named
 from migprobe.explain.identity import BUS, Identity
 from migprobe.explain.observations import Device, Gpu, Mark, Observations, Tool
-from migprobe.explain.readers.paste import words
+from migprobe.explain.readers.paste import number_in, words
 
 HEADING = re.compile(r"[A-Za-z][\w/()-]*( [\w/().-]+){0,5}")
 PREAMBLE = re.compile(r"=+ ?NVSMI LOG|(Timestamp|Attached GPUs|[\w ]+ Version) ?:", re.IGNORECASE)

@@ -2,10 +2,10 @@
 
 import re
 
-from migprobe.dcgm.fields import FB_USED, GPU_UTIL, number_in
+from migprobe.dcgm.fields import FB_USED, GPU_UTIL
 from migprobe.explain.identity import Identity
 from migprobe.explain.observations import Gpu, Mark, Observations, Tool
-from migprobe.explain.readers.paste import words
+from migprobe.explain.readers.paste import number_in, words
 
 MEMORY = r"(?P<{}>\d+) ?Mi?B ?/ ?\d+ ?Mi?B"
 ABSENT = r"N/A|ERR!|Not Supported|Insufficient Permissions|Function Not Found|Unknown Error"

@@ -1,7 +1,7 @@
 import pytest
 
 from migprobe.api.evidence import Cadence
-from migprobe.measure.intervals import measure
+from migprobe.dcgm.intervals import cadence_of
 from migprobe.promql.rows import Row
 
 
@@ -9,7 +9,7 @@ def collect_seconds(steps):
     """Of a power series that is scraped each second, and keeps each value for its step."""
     values = [60 + number % 7 for number, step in enumerate(steps) for _ in range(step)]
     row = Row(metric={"__name__": "DCGM_FI_DEV_POWER_USAGE"}, values=list(enumerate(values)))
-    return measure([row], Cadence(collect_seconds=99, scrape_seconds=99)).collect_seconds
+    return cadence_of([row], Cadence(collect_seconds=99, scrape_seconds=99)).collect_seconds
 
 
 @pytest.mark.parametrize(
