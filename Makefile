@@ -40,6 +40,7 @@ format: $(ENV)
 	$(BIN)/ruff format
 
 crds: $(ENV)
+	$(BIN)/python scripts/write_reasons.py
 	$(BIN)/python scripts/write_crds.py
 
 docs: $(ENV)

@@ -2,7 +2,7 @@
 
 import json
 
-from migprobe.api.findings import Reason
+from migprobe.api.findings import PROBE_REASONS
 
 PROSE = {"description", "title", "$comment", "examples", "message", "$schema", "deprecated"}
 CHILDREN = {"properties", "items", "additionalProperties", "enum", "$defs", "definitions"}
@@ -85,7 +85,7 @@ def schema_of(value):
 
 def _allowed(path, node):
     values = node.get("enum", [node["const"]] if "const" in node else [])
-    for value in ["every reason"] if values == list(Reason) else values:
+    for value in ["every reason"] if values == PROBE_REASONS else values:
         yield f"{path} allows {value}", ""
 
 

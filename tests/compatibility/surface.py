@@ -17,9 +17,11 @@ from pydantic.alias_generators import to_camel
 
 from migburn import cli as burner_cli
 from migburn.report import Report as BurnerOutput
+from migprobe.api.catalogue import PASSIVE, PROBE
 from migprobe.api.crds import crd_files
+from migprobe.api.diagnosis import Diagnosis
 from migprobe.api.evidence import Evidence
-from migprobe.api.findings import Reason, Severity, Verdict
+from migprobe.api.findings import PassiveFinding, Reason, Severity, Verdict
 from migprobe.api.resources import GROUP, VERSION
 from migprobe.api.status import Situation
 from migprobe.cli import app, exit_codes
@@ -28,8 +30,6 @@ from migprobe.cli.output import Output
 from migprobe.client.doctor import Check
 from migprobe.client.overview import Overview
 from migprobe.controller.metrics import Metrics
-from migprobe.explain.diagnosis import Diagnosis
-from migprobe.explain.reasons import Passive
 from migprobe.report.facts import Report
 from migprobe.rules.recording import groups
 from tests.compatibility.schemas import compact, of_input, of_output, resolved, schema_of
@@ -173,9 +173,8 @@ def codes():
             yield f"exit migburn on {name.removeprefix('EXIT_').lower()}", str(code)
     for severity in Severity:
         for measured in (True, False):
-            found = Diagnosis.of(
-                1, 0, [Passive.THROTTLED.found("", severity=severity)], [], measured
-            )
+            one = PassiveFinding.model_construct(reason=Reason.THROTTLED, severity=severity)
+            found = Diagnosis.of(1, 0, [one], [], measured)
             activity = "with" if measured else "without"
             yield f"exit explain on {severity} {activity} activity", str(found.exit_code)
 
@@ -216,7 +215,7 @@ def _doctors_schema():
 
 
 def reasons():
-    for each in Reason:
+    for each in map(Reason, PROBE):
         yield f"reason {each}", f"{each.layer} {each.verdict}"
         if each.verdict is not Verdict.PASSED:
             yield f"reason {each} may be error", ""
@@ -225,8 +224,8 @@ def reasons():
     for name, choice in re.findall(r"Reason\.(\w+),\s*(Severity\.[^,]+)", checks):
         for severity in re.findall(r"Severity\.(\w+)", choice):
             yield f"reason {Reason[name]} may be {Severity[severity]}", ""
-    for each in Passive:
-        yield f"reason of explain {each}", f"{each.layer} {each.severity}"
+    for name, entry in PASSIVE.items():
+        yield f"reason of explain {name}", f"{entry.layer} {entry.severity}"
     for kind in get_args(Situation):
         yield from ((f"reason of a condition {each}", kind.__name__.lower()) for each in kind)
 

@@ -9,10 +9,9 @@ import yaml
 from typer.testing import CliRunner
 
 from migprobe.api.crds import crd_files
-from migprobe.api.findings import Reason, Verdict
+from migprobe.api.findings import Reason, Severity, Verdict
 from migprobe.cli import app, exit_codes
 from migprobe.controller import metrics
-from migprobe.explain.reasons import NOTE, Passive
 from tests.compatibility import snapshot, surface
 from tests.compatibility.schemas import of_output, schema_of
 
@@ -116,7 +115,7 @@ def test_a_changed_flag_is_a_break(changed):
 
 def test_changes_to_the_code_itself_are_seen(live, monkeypatch):
     monkeypatch.setattr(Reason.READS_LOW, "verdict", Verdict.INCONCLUSIVE)
-    monkeypatch.setattr(Passive.XID_ERROR, "severity", NOTE)
+    monkeypatch.setattr(Reason.XID_ERROR.entry, "severity", Severity.NOTE)
     monkeypatch.setitem(exit_codes.BY_VERDICT, "Skipped", 0)
     samples = metrics._samples
     monkeypatch.setattr(metrics, "_samples", lambda it: [*samples(it), ("paused", {"a": "b"}, 1)])

@@ -12,7 +12,7 @@ import psutil
 import pytest
 from rich.console import Console
 
-from migprobe.api.findings import Reason
+from migprobe.api.findings import PROBE_REASONS, Reason
 from migprobe.api.status import ProbeStatus
 from migprobe.judge import judge
 from migprobe.report.terminal import verdict_view
@@ -158,7 +158,7 @@ def test_every_reason_has_a_fault(demo):
     listed = demo("--fault", "list").communicate()[0]
     # Faults are put into stand-ins. None can make the operator fail, or give two burners one load.
     exempt = (Reason.OPERATOR_ERROR, Reason.BURNERS_IN_STEP)
-    expected = [reason for reason in Reason if reason not in exempt]
+    expected = [reason for reason in PROBE_REASONS if reason not in exempt]
     assert [line.split()[0] for line in listed.splitlines()] == expected
 
 

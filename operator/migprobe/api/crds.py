@@ -5,9 +5,11 @@ from typing import Any
 
 import yaml
 
+from migprobe.api.catalogue import PROBE
 from migprobe.api.resources import GROUP, VERSION, ProbeRun, Resource, UtilizationProbe
 
 HEADER = "# Generated from operator/migprobe/api by `make crds`. Do not edit.\n"
+REASONS = list(PROBE)
 PLAIN_KEYWORDS = (
     *("type", "enum", "required", "pattern", "minimum", "maximum"),
     *("minLength", "maxLength", "maxItems", "maxProperties"),
@@ -116,6 +118,8 @@ def _structural(source: dict[str, Any], definitions: dict[str, Any]) -> dict[str
         target = definitions[node.pop("$ref").rpartition("/")[2]]
         return _structural(target | node, definitions)
 
+    if node.get("enum") == REASONS:
+        node["enum"] = REASONS  # one object, which YAML writes once
     if "const" in node:
         node["enum"] = [node.pop("const")]
     for exclusive, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):

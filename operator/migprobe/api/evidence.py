@@ -6,14 +6,13 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from migprobe.api.burner import BurnerReport, Share
-from migprobe.api.findings import Reason
-from migprobe.api.model import Model, Name, Text, one_line
+from migprobe.api.findings import ProbeReason
+from migprobe.api.model import Model, Name, ObjectName, QueryText, Text
 
 PAUSED = "the chart's pause switch is on"
 """One value of `maintenance`."""
 
 Number = Annotated[float, Field(ge=-1e18, le=1e18)]
-QueryText = Annotated[str, AfterValidator(lambda text: one_line(text, 1000))]
 Sample = Annotated[list[Number], Field(min_length=2, max_length=2)]
 
 
@@ -315,7 +314,7 @@ class Evidence(Model):
     """The resource that was asked for."""
     tolerance: float = Field(ge=0.03, le=0.4)
     """The relative error that was allowed."""
-    accept: list[Reason] = []
+    accept: list[ProbeReason] = []
     """The known defects that were accepted."""
     cadence: Cadence
     """What the hold was chosen for."""
@@ -325,6 +324,8 @@ class Evidence(Model):
     """Set if no matching node offers the resource."""
     maintenance: Text | None = None
     """Set if the run stood back for its nodes' maintenance, or for the pause switch."""
+    maintenance_node: ObjectName | None = None
+    """The node that `maintenance` names."""
     unscheduled: Text | None = None
     """Set if the pod found no place in time: the scheduler's explanation."""
     scheduling_gates: list[Name] | None = None

@@ -1,116 +1,101 @@
-"""Verdicts, and the findings behind them."""
+"""A finding: a reason from the catalogue, its facts, and the sentences made from them."""
 
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field, WithJsonSchema
 
-from migprobe.api.model import Model, one_line
+from migprobe.api.catalogue import PASSIVE, PROBE, Confidence, Entry, Layer, Severity, Verdict
+from migprobe.api.model import Model, Name, ObjectName, QueryText, one_line
+from migprobe.api.reasons import Reason
+from migprobe.api.wording import render
 
+__all__ = ["Layer", "Reason", "Severity", "Verdict"]
 
-class Verdict(StrEnum):
-    PASSED = "Passed"
-    FAILED = "Failed"
-    INCONCLUSIVE = "Inconclusive"
-    SKIPPED = "Skipped"
-
-
-class Layer(StrEnum):
-    ALL = "all"
-    CLUSTER = "cluster"
-    BURNER = "burner"
-    DEVICE = "device"
-    EXPORTER = "exporter"
-    PROMETHEUS = "prometheus"
-    DASHBOARD = "dashboard"
-
-
-class Severity(StrEnum):
-    ERROR = "error"
-    WARNING = "warning"
-    NOTE = "note"
-
-
-class Reason(StrEnum):
-    """Each has its layer, and the verdict of a run in which nothing else is wrong."""
-
-    layer: Layer
-    verdict: Verdict
-
-    def __new__(cls, name: str, layer: Layer, verdict: Verdict) -> "Reason":
-        reason = str.__new__(cls, name)
-        reason._value_, reason.layer, reason.verdict = name, layer, verdict
-        return reason
-
-    TELEMETRY_AGREES = "TelemetryAgrees", Layer.ALL, Verdict.PASSED
-    RESOURCE_NOT_OFFERED = "ResourceNotOffered", Layer.CLUSTER, Verdict.SKIPPED
-    NO_FREE_DEVICE = "NoFreeDevice", Layer.CLUSTER, Verdict.SKIPPED
-    PREEMPTED = "Preempted", Layer.CLUSTER, Verdict.SKIPPED
-    NODE_IN_MAINTENANCE = "NodeInMaintenance", Layer.CLUSTER, Verdict.SKIPPED
-    OPERATOR_ERROR = "OperatorError", Layer.CLUSTER, Verdict.INCONCLUSIVE
-    COVERAGE_INCOMPLETE = "CoverageIncomplete", Layer.CLUSTER, Verdict.SKIPPED
-    BURNER_FAILED = "BurnerFailed", Layer.BURNER, Verdict.INCONCLUSIVE
-    BURNERS_IN_STEP = "BurnersInStep", Layer.BURNER, Verdict.INCONCLUSIVE
-    WRONG_RESULTS = "WrongResults", Layer.DEVICE, Verdict.FAILED
-    DEVICE_UNHEALTHY = "DeviceUnhealthy", Layer.DEVICE, Verdict.FAILED
-    NO_HEALTHY_DEVICE = "NoHealthyDevice", Layer.DEVICE, Verdict.INCONCLUSIVE
-    WRONG_DEVICE = "WrongDevice", Layer.DEVICE, Verdict.FAILED
-    LOAD_FELL_SHORT = "LoadFellShort", Layer.DEVICE, Verdict.FAILED
-    THROTTLED = "Throttled", Layer.DEVICE, Verdict.FAILED
-    SHARED_DEVICE = "SharedDevice", Layer.DEVICE, Verdict.INCONCLUSIVE
-    EXTRA_DEVICES_VISIBLE = "ExtraDevicesVisible", Layer.DEVICE, Verdict.PASSED
-    SERIES_MISSING = "SeriesMissing", Layer.EXPORTER, Verdict.FAILED
-    PROFILING_METRICS_MISSING = "ProfilingMetricsMissing", Layer.EXPORTER, Verdict.FAILED
-    PROFILING_RESTRICTED = "ProfilingRestricted", Layer.EXPORTER, Verdict.FAILED
-    PROFILING_UNSUPPORTED = "ProfilingUnsupported", Layer.EXPORTER, Verdict.FAILED
-    PROFILING_STUCK = "ProfilingStuck", Layer.EXPORTER, Verdict.FAILED
-    SCALED_TO_SMALLEST_SLICE = "ScaledToSmallestSlice", Layer.EXPORTER, Verdict.FAILED
-    SCALED_TO_WHOLE_GPU = "ScaledToWholeGpu", Layer.EXPORTER, Verdict.FAILED
-    READS_LOW = "ReadsLow", Layer.EXPORTER, Verdict.FAILED
-    READS_HIGH = "ReadsHigh", Layer.EXPORTER, Verdict.FAILED
-    ACTIVE_AT_REST = "ActiveAtRest", Layer.EXPORTER, Verdict.FAILED
-    VALUE_OUT_OF_RANGE = "ValueOutOfRange", Layer.EXPORTER, Verdict.FAILED
-    WRONG_SLICE = "WrongSlice", Layer.EXPORTER, Verdict.FAILED
-    MIRRORED_ON_SIBLINGS = "MirroredOnSiblings", Layer.EXPORTER, Verdict.FAILED
-    POD_LABELS_WRONG = "PodLabelsWrong", Layer.EXPORTER, Verdict.FAILED
-    POD_LABELS_MISSING = "PodLabelsMissing", Layer.EXPORTER, Verdict.PASSED
-    DUPLICATE_SERIES = "DuplicateSeries", Layer.EXPORTER, Verdict.PASSED
-    SAMPLE_GAPS = "SampleGaps", Layer.EXPORTER, Verdict.PASSED
-    POD_LABELS_RENAMED = "PodLabelsRenamed", Layer.EXPORTER, Verdict.PASSED
-    GPU_UTIL_ABSENT_ON_MIG = "GpuUtilAbsentOnMig", Layer.EXPORTER, Verdict.PASSED
-    PROMETHEUS_UNREACHABLE = "PrometheusUnreachable", Layer.PROMETHEUS, Verdict.INCONCLUSIVE
-    TOO_FEW_SAMPLES = "TooFewSamples", Layer.PROMETHEUS, Verdict.INCONCLUSIVE
-    TELEMETRY_LATE = "TelemetryLate", Layer.PROMETHEUS, Verdict.INCONCLUSIVE
-    QUERY_EMPTY = "QueryEmpty", Layer.DASHBOARD, Verdict.FAILED
-    QUERY_DISAGREES = "QueryDisagrees", Layer.DASHBOARD, Verdict.FAILED
-    QUERY_INVALID = "QueryInvalid", Layer.DASHBOARD, Verdict.FAILED
-
-
-ACCEPTABLE = [
-    reason
-    for reason in Reason
-    if reason.layer in (Layer.EXPORTER, Layer.DASHBOARD) and reason is not Reason.QUERY_INVALID
-]
-"""What a probe may accept as a known defect of the telemetry."""
+WORDS_BYTES = 900
+PROBE_REASONS = [Reason(name) for name in PROBE]
+ACCEPTABLE = [reason for reason in PROBE_REASONS if reason.entry.acceptable]
 UNHEALTHY = (Reason.DEVICE_UNHEALTHY, Reason.NO_HEALTHY_DEVICE)
 
 
-WORDS_BYTES = 900
+def _of_a_probe(reason: Reason) -> Reason:
+    if reason not in PROBE:
+        raise ValueError(f"a probe does not give {reason}")
+    return reason
+
+
+ProbeReason = Annotated[
+    Reason, AfterValidator(_of_a_probe), WithJsonSchema({"type": "string", "enum": list(PROBE)})
+]
 _Words = Annotated[str, AfterValidator(lambda text: one_line(text, WORDS_BYTES))]
+_MoreWords = Annotated[str, AfterValidator(lambda text: one_line(text, 1200))]
+
+
+class Facts(Model):
+    """The facts in a finding's text that a program may need."""
+
+    variant: Name | None = None
+    """The form that the reason took. Unlike reasons, these names may change."""
+    metric: Name | None = None
+    """The metric that was judged."""
+    node: ObjectName | None = None
+    """The node that the text names."""
+    pod: ObjectName | None = None
+    """The pod that the text names, as namespace/name."""
+    query: QueryText | None = None
+    """The PromQL that the fix offers."""
+    hold_seconds: int | None = Field(default=None, ge=0)
+    """The hold that another run would need."""
+    also_fits: ProbeReason | None = None
+    """Another reason that fits the same readings."""
 
 
 class Finding(Model):
     """One thing that the evidence shows."""
 
-    reason: Reason
-    """A stable name for it."""
+    reason: ProbeReason
+    """A stable name for the cause."""
     severity: Severity
     """The first error gives the verdict. Warnings and notes never do."""
     layer: Layer
-    """The part of the chain that it concerns."""
+    """The layer that the finding is about."""
     message: _Words
     """What was seen, with the numbers."""
     fix: _Words
     """What to do about it."""
     accepted: bool | None = None
     """True for an error that spec.accept has turned into a warning."""
+    facts: Facts | None = None
+    """Read these, and not the message, whose wording may change."""
+
+
+class PassiveFinding(Finding):
+    """A finding of `explain` or `audit`, which see no known load."""
+
+    reason: Reason
+    message: _MoreWords
+    fix: _MoreWords
+    confidence: Confidence
+
+
+def finding(reason: Reason, variant: str = "", /, **facts: Any) -> Finding:
+    """A probe's finding. Templates see all `facts`; those that Facts names are also stored."""
+    return Finding(**_fields(PROBE[reason], reason, variant, facts))
+
+
+def passive_finding(reason: Reason, variant: str = "", /, **facts: Any) -> PassiveFinding:
+    entry = PASSIVE[reason]
+    confidence = entry.variant(variant).confidence
+    return PassiveFinding(**_fields(entry, reason, variant, facts), confidence=confidence)
+
+
+def _fields(entry: Entry, reason: Reason, name: str, facts: dict[str, Any]) -> dict[str, Any]:
+    variant, fix = entry.variant(name), render(entry.fix, **facts)
+    stored = {key: facts[key] for key in facts.keys() & Facts.model_fields if facts[key]}
+    return {
+        "reason": reason,
+        "severity": entry.severity_of(name),
+        "layer": entry.layer,
+        "message": render(variant.message, **facts),
+        "fix": render(variant.fix, usual_fix=fix, **facts) if variant.fix else fix,
+        "facts": Facts(variant=name or None, **stored) if name or stored else None,
+    }

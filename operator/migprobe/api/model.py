@@ -55,4 +55,6 @@ def first_problem(error: ValidationError, within: str = "") -> str:
 
 
 Name = Annotated[str, AfterValidator(lambda text: one_line(text, 100))]
+ObjectName = Annotated[str, AfterValidator(lambda text: one_line(text, 320))]
 Text = Annotated[str, AfterValidator(lambda text: one_line(text, TEXT_BYTES))]
+QueryText = Annotated[str, AfterValidator(lambda text: one_line(text, 1000))]

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from migprobe.api.choices import Coverage, Load
-from migprobe.api.findings import ACCEPTABLE, Reason
+from migprobe.api.findings import ACCEPTABLE, ProbeReason
 from migprobe.api.model import DURATION_PATTERN, LONG_DURATION_PATTERN, Model
 
 DRA = "DRA:"
@@ -123,9 +123,9 @@ class Work(Model):
         json_schema_extra={"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"]},
     )
     """Dashboard queries. One of each query's series must follow the load."""
-    accept: list[Reason] = Field(
+    accept: list[ProbeReason] = Field(
         default=[],
-        max_length=len(ACCEPTABLE),
+        max_length=21,
         json_schema_extra={"items": {"type": "string", "enum": [*map(str, ACCEPTABLE)]}},
     )
     """Known defects of the exporter or the dashboard. They are still shown, and no longer fail."""

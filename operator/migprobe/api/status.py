@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import Field
 
 from migprobe.api.evidence import Evidence
-from migprobe.api.findings import Finding, Reason, Verdict
+from migprobe.api.findings import Finding, ProbeReason, Verdict
 from migprobe.api.model import Model
 
 
@@ -69,7 +69,7 @@ class Status(Model):
     """Passed: the load was proven, and the telemetry followed it. Failed: a layer is wrong.
     Inconclusive: the evidence could not be had. Skipped: there was nothing to run on, or a
     resource went unchecked."""
-    reason: Reason | None = None
+    reason: ProbeReason | None = None
     """The cause of the verdict."""
     message: str | None = None
     """The verdict, or the progress, for people."""
@@ -164,7 +164,7 @@ class Covered(Model):
 class CauseCount(Model):
     """The targets that share a reason."""
 
-    reason: Reason
+    reason: ProbeReason
     """The reason."""
     verdict: Verdict
     """Skipped counts the targets that were passed over last time, whatever their last verdict."""
@@ -181,7 +181,7 @@ class Target(Model):
     """What was asked for."""
     verdict: Verdict
     """The verdict."""
-    reason: Reason
+    reason: ProbeReason
     """Its cause."""
     run: str
     """The ProbeRun that has the evidence."""

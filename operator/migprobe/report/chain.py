@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from enum import StrEnum
 
 from migprobe.api.evidence import Evidence, PodFailure, Source
-from migprobe.api.findings import Finding, Layer, Reason, Severity, Verdict
+from migprobe.api.findings import Finding, Layer, ProbeReason, Reason, Severity, Verdict
 from migprobe.api.model import Model
 from migprobe.api.status import Status
 from migprobe.judge.case import Case
@@ -48,7 +48,7 @@ class Link(Model):
     layer: str
     state: State
     detail: str = ""
-    reasons: list[Reason] = []
+    reasons: list[ProbeReason] = []
 
 
 def source_of(evidence: Evidence | None) -> Source:

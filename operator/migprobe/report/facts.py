@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from migprobe.api.evidence import Evidence
-from migprobe.api.findings import Finding, Reason, Verdict
+from migprobe.api.findings import Finding, ProbeReason, Verdict
 from migprobe.api.model import Model
 from migprobe.api.status import (
     CauseCount,
@@ -46,7 +46,7 @@ class Report(Model):
     state: str
     """The verdict, or else Under way, Stalled or No verdict."""
     verdict: Verdict | None
-    reason: Reason | Situation | None
+    reason: ProbeReason | Situation | None
     headline: str
     message: str | None
     outdated: bool

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 
 from migprobe.api.choices import Coverage
-from migprobe.api.findings import Reason, Verdict
+from migprobe.api.findings import ProbeReason, Verdict
 from migprobe.api.model import Model
 from migprobe.api.saved import Unreadable
 from migprobe.api.status import Covered, ProbeStatus
@@ -32,7 +32,7 @@ class Cell(Model):
     node: str | None
     resource: str
     state: Mark
-    reason: Reason | None = None
+    reason: ProbeReason | None = None
     run: str | None = None
 
 

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from migprobe.api.crds import crd_files, probe_spec_schema
-from migprobe.api.findings import Reason
+from migprobe.api.findings import PROBE_REASONS
 
 ROOT = Path(__file__).parents[3]
 
@@ -38,4 +38,4 @@ def test_every_field_has_a_description(name):
 
 def test_every_reason_has_a_section_in_the_manual():
     manual = (Path(__file__).parents[3] / "docs/reasons.md").read_text()
-    assert sorted(re.findall("^### (.*)", manual, re.MULTILINE)) == sorted(Reason)
+    assert sorted(re.findall("^### (.*)", manual, re.MULTILINE)) == sorted(PROBE_REASONS)

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from migprobe.api.findings import Reason
+from migprobe.api.findings import PROBE_REASONS, Reason
 from migprobe.api.spec import ProbeSpec
 from migprobe.planner.schedule import Unworkable
 from migprobe.planner.targets import places
@@ -132,7 +132,7 @@ def test_a_slow_slice_is_flagged_among_enough_peers_and_still_passes(count, slow
 
 def test_the_status_stays_within_its_size_and_shows_rare_causes():
     names = [f"{n:03}".ljust(253, "x") for n in range(150)]
-    reasons = [reason for reason in Reason if reason.verdict != "Passed"]
+    reasons = [reason for reason in PROBE_REASONS if reason.verdict != "Passed"]
     world = World([node(name) for name in names])
     world.words = '"' * 900
     given = dict(zip(names, [LOW] * (len(names) - len(reasons)) + reasons, strict=True))

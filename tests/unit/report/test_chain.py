@@ -1,6 +1,6 @@
 import pytest
 
-from migprobe.api.findings import Reason, Verdict
+from migprobe.api.findings import PROBE_REASONS, Verdict
 from migprobe.api.status import Obstacle, Rest, Stage
 from migprobe.report.facts import report_of
 from migprobe.report.headline import MEANINGS
@@ -71,7 +71,7 @@ def test_the_headline_tells_the_state(state, word, words):
 
 
 def test_whatever_can_decide_has_a_sentence():
-    faults = [reason for reason in Reason if reason.verdict is not Verdict.PASSED]
+    faults = [reason for reason in PROBE_REASONS if reason.verdict is not Verdict.PASSED]
     assert {*faults, *Stage, *Rest, *Obstacle} <= MEANINGS.keys()
 
 

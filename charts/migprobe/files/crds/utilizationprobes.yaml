@@ -296,7 +296,6 @@ spec:
                   is wrong. Inconclusive: the evidence could not be had. Skipped: there was nothing to
                   run on, or a resource went unchecked.'
               reason:
-                description: The cause of the verdict.
                 enum: &id001
                 - TelemetryAgrees
                 - ResourceNotOffered
@@ -341,6 +340,7 @@ spec:
                 - QueryDisagrees
                 - QueryInvalid
                 type: string
+                description: The cause of the verdict.
               message:
                 type: string
                 description: The verdict, or the progress, for people.
@@ -356,7 +356,7 @@ spec:
                   type: object
                   properties:
                     reason:
-                      description: A stable name for it.
+                      description: A stable name for the cause.
                       enum: *id001
                       type: string
                     severity:
@@ -376,7 +376,7 @@ spec:
                       - prometheus
                       - dashboard
                       type: string
-                      description: The part of the chain that it concerns.
+                      description: The layer that the finding is about.
                     message:
                       description: What was seen, with the numbers.
                       type: string
@@ -386,6 +386,34 @@ spec:
                     accepted:
                       type: boolean
                       description: True for an error that spec.accept has turned into a warning.
+                    facts:
+                      description: Read these, and not the message, whose wording may change.
+                      type: object
+                      properties:
+                        variant:
+                          type: string
+                          description: The form that the reason took. Unlike reasons, these names may
+                            change.
+                        metric:
+                          type: string
+                          description: The metric that was judged.
+                        node:
+                          type: string
+                          description: The node that the text names.
+                        pod:
+                          type: string
+                          description: The pod that the text names, as namespace/name.
+                        query:
+                          type: string
+                          description: The PromQL that the fix offers.
+                        holdSeconds:
+                          minimum: 0
+                          type: integer
+                          description: The hold that another run would need.
+                        alsoFits:
+                          enum: *id001
+                          type: string
+                          description: Another reason that fits the same readings.
                 type: array
                 description: What the evidence shows, each with a fix. The first gives the verdict. A
                   probe of several targets has one for each of its first four causes.
@@ -415,8 +443,6 @@ spec:
                   accept:
                     description: The known defects that were accepted.
                     items:
-                      description: Each has its layer, and the verdict of a run in which nothing else
-                        is wrong.
                       enum: *id001
                       type: string
                     type: array
@@ -483,6 +509,9 @@ spec:
                     type: string
                     description: Set if the run stood back for its nodes' maintenance, or for the pause
                       switch.
+                  maintenanceNode:
+                    type: string
+                    description: The node that `maintenance` names.
                   unscheduled:
                     type: string
                     description: 'Set if the pod found no place in time: the scheduler''s explanation.'

@@ -1,0 +1,98 @@
+"""The catalogue: every reason and every sentence of a finding, in the YAML files beside this one.
+
+Each file has `reasons`, which are Entry models, and `phrases`, which are named sentences. All text
+but `evidence` is a Jinja template. After an edit, run `make crds docs surface`.
+"""
+
+from enum import StrEnum
+from importlib.resources import files
+from typing import Any, Literal
+
+import yaml
+from pydantic import BaseModel
+
+Confidence = Literal["certain", "likely", "possible"]
+Command = Literal["probe", "explain", "audit"]
+
+
+class Verdict(StrEnum):
+    PASSED = "Passed"
+    FAILED = "Failed"
+    INCONCLUSIVE = "Inconclusive"
+    SKIPPED = "Skipped"
+
+
+class Layer(StrEnum):
+    ALL = "all"
+    CLUSTER = "cluster"
+    BURNER = "burner"
+    DEVICE = "device"
+    EXPORTER = "exporter"
+    PROMETHEUS = "prometheus"
+    DASHBOARD = "dashboard"
+
+
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+    NOTE = "note"
+
+
+class Variant(BaseModel, extra="forbid"):
+    """One way in which a reason shows. Fix and severity default to the entry's."""
+
+    message: str
+    fix: str | None = None
+    severity: Severity | None = None
+    confidence: Confidence = "certain"
+
+
+class Entry(BaseModel, extra="forbid"):
+    layer: Layer
+    verdict: Verdict = Verdict.FAILED
+    """The verdict of a run in which nothing else is wrong."""
+    severity: Severity = Severity.ERROR
+    acceptable: bool = False
+    """Whether spec.accept takes the reason."""
+    firm: bool = False
+    """Whether a run ends without waiting for more samples, which could not undo the finding."""
+    headline: str
+    fix: str
+    """The usual fix. The reference page shows it too, so it uses no facts."""
+    evidence: dict[Command, str]
+    """The commands that give the reason, each with its Markdown for the reference page."""
+    message: str = ""
+    """The message of a check that names no variant."""
+    variants: dict[str, Variant] = {}
+
+    def variant(self, name: str) -> Variant:
+        return self.variants[name] if name else Variant(message=self.message)
+
+    def severity_of(self, name: str) -> Severity:
+        return (self.variants[name].severity if name else None) or self.severity
+
+
+def _load(name: str) -> Any:
+    return yaml.load((files(__name__) / name).read_bytes(), yaml.CSafeLoader)
+
+
+_probe, _fleet, _passive = map(_load, ("probe.yaml", "fleet.yaml", "passive.yaml"))
+for _name, _more in _fleet["reasons"].items():
+    _probe["reasons"][_name].setdefault("variants", {}).update(_more["variants"])
+
+PHRASES: dict[str, str] = _probe["phrases"] | _fleet["phrases"] | _passive["phrases"]
+PROBE = {name: Entry(**entry) for name, entry in _probe["reasons"].items()}
+PASSIVE = {
+    name: Entry(**entry, layer=PROBE[name].layer, headline=PROBE[name].headline)
+    if name in PROBE
+    else Entry(**entry)
+    for name, entry in _passive["reasons"].items()
+}
+
+
+class Catalogued(StrEnum):
+    """The base of Reason, which gives each member the facts of its entry."""
+
+    def __init__(self, name: str) -> None:
+        self.entry = PROBE.get(name) or PASSIVE[name]
+        self.layer, self.verdict = self.entry.layer, self.entry.verdict

@@ -1,0 +1,45 @@
+"""Renders the catalogue's templates."""
+
+from collections.abc import Iterable
+from functools import cache
+
+from jinja2 import DictLoader, Environment, StrictUndefined
+
+from migprobe.api.catalogue import PHRASES
+from migprobe.api.model import one_line
+
+LISTED = 3
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(items: Iterable[str], total: int = 0) -> str:
+    """The first few items, and how many more there are of the `total`."""
+    distinct = list(dict.fromkeys(items))
+    left = max(total, len(distinct)) - len(distinct[:LISTED])
+    text = "; ".join(one_line(each, 250) for each in distinct[:LISTED])
+    return f"{text}; and {left:,} more" if left else text
+
+
+_JINJA = Environment(loader=DictLoader(PHRASES), undefined=StrictUndefined, auto_reload=False)
+_JINJA.globals.update(local=False, reader="The exporter")
+_JINJA.filters.update(
+    counted=counted,
+    listed=listed,
+    quoted=lambda text: f'"{one_line(text, 300)}"',
+    percent=lambda ratio, digits=0: f"{ratio:.{digits}%}",
+    number=lambda value, spec=".0f": format(value, spec),
+)
+_compiled = cache(_JINJA.from_string)
+
+
+def render(template: str, /, **facts: object) -> str:
+    """Facts go in as text, and are never read as a template."""
+    return " ".join(_compiled(template).render(facts).split())
+
+
+def phrase(name: str, /, **facts: object) -> str:
+    """A sentence of the catalogue that is not a finding, such as a next step."""
+    return render(PHRASES[name], **facts)
