@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from migprobe.explain.readers import Unreadable
 from migprobe.promql.placeholders import with_stand_ins
 
 MAX_BYTES = 20_000_000
@@ -19,14 +18,15 @@ class Target(NamedTuple):
 
 
 def targets_in(data: bytes) -> list[Target]:
+    """Raises ValueError, with the cause."""
     if len(data) > MAX_BYTES:
-        raise Unreadable(f"it is larger than {MAX_BYTES // 10**6} MB; {EXPECTED}")
+        raise ValueError(f"it is larger than {MAX_BYTES // 10**6} MB; {EXPECTED}")
     try:
         found = list(_walk(json.loads(data), "", ""))
     except (ValueError, RecursionError) as error:
-        raise Unreadable(f"it is not JSON ({error}); {EXPECTED}") from None
+        raise ValueError(f"it is not JSON ({error}); {EXPECTED}") from None
     if not found:
-        raise Unreadable(EXPECTED)
+        raise ValueError(EXPECTED)
     return found
 
 

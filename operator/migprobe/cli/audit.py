@@ -124,7 +124,6 @@ def _mapping(option: str, pairs: list[str] | None) -> dict[str, str]:
 def _targets(file: Path) -> "list[Target]":
     from migprobe.api.model import one_line
     from migprobe.audit.grafana import MAX_BYTES, targets_in
-    from migprobe.explain.readers import Unreadable
 
     name = one_line(str(file), 200)
     try:
@@ -132,5 +131,5 @@ def _targets(file: Path) -> "list[Target]":
             return targets_in(source.read(MAX_BYTES + 1))
     except OSError as error:
         give_up(f"cannot read {name}: {error.strerror}")
-    except Unreadable as error:
+    except ValueError as error:
         give_up(f"{name}: {one_line(str(error), 400)}")

@@ -1,9 +1,8 @@
 """`migprobe explain`"""
 
-import gc
 import sys
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
@@ -38,24 +37,24 @@ def explain(
     from migprobe.api.model import one_line
     from migprobe.explain.diagnosis import diagnose
     from migprobe.explain.observations import Observations
-    from migprobe.explain.readers import MAX_BYTES, Unreadable, read
+    from migprobe.explain.readers import Unreadable, check_size, read
 
-    # A large dump makes a million objects that all stay, so looking for garbage is wasted time.
-    gc.set_threshold(1_000_000)
     seen, sources = Observations(), []
     for file in dict.fromkeys(files):
         name = "the input" if file == "-" else one_line(file, 200)
         try:
-            with _seekable(file, MAX_BYTES) as data:
-                if SLOW_BYTES < (size := data.seek(0, 2)) <= MAX_BYTES:
-                    typer.echo(f"Reading {size // 10**6} MB from {name}.", err=True)
+            check_size(size := 0 if file == "-" else Path(file).stat().st_size)
+            if size > SLOW_BYTES:
+                typer.echo(f"Reading {size // 10**6} MB from {name}.", err=True)
+            if file == "-" and sys.stdin.isatty():
+                typer.echo("Paste the output, then press Ctrl-D.", err=True)
+            with sys.stdin.buffer if file == "-" else Path(file).open("rb") as data:
                 sources.append(read(name, data, seen))
         except OSError as error:
             give_up(f"cannot read {name}: {error.strerror}")
         except Unreadable as error:
             give_up(f"{name}: {error}")
     seen.settle()
-    gc.freeze()  # or Python would walk them all once more at exit
     conclude(diagnose(seen, sources), output)
 
 
@@ -72,19 +71,3 @@ def conclude(diagnosis: "Diagnosis", output: Output) -> NoReturn:
         # Unwrapped, so that a command in a fix can be copied, and a pipe gets whole sentences.
         Console().print(*diagnosis_lines(diagnosis), sep="\n", soft_wrap=True)
     raise typer.Exit(diagnosis.exit_code)
-
-
-def _seekable(file: str, limit: int) -> IO[bytes]:
-    """A pipe or a file in /proc has no size, so it is copied, up to just past the limit."""
-    from tempfile import TemporaryFile
-
-    path = Path(file)
-    if file != "-" and path.is_file() and path.stat().st_size:
-        return path.open("rb")
-    if file == "-" and sys.stdin.isatty():
-        typer.echo("Paste the output, then press Ctrl-D.", err=True)
-    copy = TemporaryFile()  # noqa: SIM115 (the caller closes it)
-    with sys.stdin.buffer if file == "-" else path.open("rb") as source:
-        while copy.tell() <= limit and (chunk := source.read(1 << 20)):
-            copy.write(chunk)
-    return copy

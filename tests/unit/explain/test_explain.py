@@ -77,7 +77,7 @@ def test_exit_codes(name, code):
 @pytest.mark.parametrize(
     ("data", "words"),
     [
-        (b" \n", "it is empty"),
+        (b" \n", "nothing in it"),
         (b"\x7fELF" + bytes(range(256)) * 4, "it is binary"),
         (b"Dear diary\n", 'line 1 is "Dear diary"'),
         (b"name,age\nrex,3\n", "nothing in it"),

@@ -2,8 +2,7 @@
 
 import io
 import json
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import IO, Protocol
 
 from migprobe.api.model import Model, one_line
@@ -20,7 +19,7 @@ from migprobe.explain.readers.smi_table import SmiTable
 MAX_BYTES = 512_000_000
 MAX_LINE = 100_000
 """Only JSON has longer lines."""
-PATIENCE = 100_000
+MAX_SILENT_LINES = 100_000
 """A file is unknown if so many lines at its start say nothing."""
 SHOWN = 5
 EXPECTED = (
@@ -53,23 +52,18 @@ class Source(Model):
     first_unread: list[UnreadLine]
 
 
-def read(name: str, data: IO[bytes], seen: Observations) -> Source:
-    """Adds what a seekable file says to `seen`."""
-    if data.seek(0, io.SEEK_END) > MAX_BYTES:
+def check_size(size: int) -> None:
+    if size > MAX_BYTES:
         raise Unreadable(f"it is larger than {MAX_BYTES // 10**6} MB: select fewer nodes or fields")
-    data.seek(0)
-    start = data.read(4096)
-    encoding = json.detect_encoding(start)
-    text = start.decode(encoding, errors="replace")
-    if len(re.findall("[\0-\6\x0e-\x19\ufffd]", text)) > len(text) / 5 or "\0\0" in text:
-        raise Unreadable(f"it is binary, not text; {EXPECTED}")
-    data.seek(0)
+
+
+def read(name: str, data: IO[bytes], seen: Observations) -> Source:
+    """Adds what a file says to `seen`."""
     reading, before = _Reading(seen), seen.mentions
-    lines = reading.read(io.TextIOWrapper(data, encoding, errors="replace"))
+    lines = reading.read(_lines(io.BufferedReader(data)))  # type: ignore[arg-type]
     if seen.mentions == before:
-        what = "nothing in it is about a GPU" if text.strip() else "it is empty"
         first = "".join(f' (line {e.line} is "{e.text}")' for e in reading.first_unread[:1])
-        raise Unreadable(f"{what}{first}; {EXPECTED}")
+        raise Unreadable(f"nothing in it is about a GPU{first}; {EXPECTED}")
     return Source(
         name=one_line(name, 200),
         formats=list(reading.formats),
@@ -77,6 +71,16 @@ def read(name: str, data: IO[bytes], seen: Observations) -> Source:
         unread=reading.unread,
         first_unread=reading.first_unread,
     )
+
+
+def _lines(data: io.BufferedReader) -> Iterator[str]:
+    # Not plain UTF-8: PowerShell saves a command's output as UTF-16.
+    text, size = io.TextIOWrapper(data, json.detect_encoding(data.peek()), errors="replace"), 0
+    while line := text.readline(MAX_BYTES + 1 - size):
+        if not size and "\0" in line:
+            raise Unreadable(f"it is binary, not text; {EXPECTED}")
+        check_size(size := size + len(line))
+        yield line
 
 
 class _Reading:
@@ -96,7 +100,11 @@ class _Reading:
     def read(self, lines: Iterable[str]) -> int:
         number, before = 0, self._seen.mentions
         for number, raw in enumerate(lines, 1):
-            if number == PATIENCE and self._seen.mentions == before and not self._json_start:
+            if (
+                number == MAX_SILENT_LINES
+                and self._seen.mentions == before
+                and not self._json_start
+            ):
                 break
             if self._json_start and api_json.CONTINUES.match(bare := paste.unindented(raw)):
                 self._json.write(bare)

@@ -17,7 +17,7 @@ COLUMNS = {
     "clocks_event_reasons.active": fields.CLOCK_EVENTS,
 }
 ALIASES = {"gpu_name": "name", "gpu_uuid": "uuid", "gpu_bus_id": "pci.bus_id"}
-TELLING = re.compile(
+COLUMN_NAME = re.compile(
     r"(utilization|memory|power|temperature|clocks\w*|pci|mig|fan)\.[\w.]+"
     r"|driver_version|compute_cap|pstate"
 )
@@ -130,5 +130,5 @@ def _column(cell: str) -> str:
 
 def _is_header(names: list[str]) -> bool:
     plain = all(re.fullmatch(r"([a-z][\w. ]*)?", name) for name in names)
-    telling = any(map(TELLING.fullmatch, names)) or {"name", "uuid"} <= set(names)
-    return plain and (telling or names in (["index", "name"], ["name"])) and "pid" not in names
+    known = any(map(COLUMN_NAME.fullmatch, names)) or {"name", "uuid"} <= set(names)
+    return plain and (known or names in (["index", "name"], ["name"])) and "pid" not in names
