@@ -363,9 +363,31 @@ spec:
                         node:
                           type: string
                           description: The node that the text names.
+                        maintenanceNodes:
+                          items:
+                            type: string
+                          maxItems: 3
+                          type: array
+                          description: The nodes in maintenance that the text names.
                         pod:
                           type: string
                           description: The pod that the text names, as namespace/name.
+                        otherPod:
+                          type: string
+                          description: The pod that the series name in its place.
+                        reading:
+                          description: The reading that the verdict rests on most.
+                          required: &id009
+                          - load
+                          - reported
+                          type: object
+                          properties:
+                            load:
+                              description: What the burner measured.
+                              type: number
+                            reported:
+                              description: What the series read.
+                              type: number
                         query:
                           type: string
                           description: The PromQL that the fix offers.
@@ -472,9 +494,12 @@ spec:
                     type: string
                     description: Set if the run stood back for its nodes' maintenance, or for the pause
                       switch.
-                  maintenanceNode:
-                    type: string
-                    description: The node that `maintenance` names.
+                  maintenanceNodes:
+                    items:
+                      type: string
+                    maxItems: 3
+                    type: array
+                    description: The nodes that `maintenance` names.
                   unscheduled:
                     type: string
                     description: 'Set if the pod found no place in time: the scheduler''s explanation.'
@@ -1314,9 +1339,7 @@ spec:
                           description: Full load, then the second level.
                           items:
                             description: True against reported load.
-                            required:
-                            - load
-                            - reported
+                            required: *id009
                             type: object
                             properties:
                               load:

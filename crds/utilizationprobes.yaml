@@ -286,7 +286,7 @@ spec:
                 description: The generation of the spec that this status describes.
                 type: integer
               verdict:
-                enum: &id009
+                enum: &id010
                 - Passed
                 - Failed
                 - Inconclusive
@@ -400,9 +400,31 @@ spec:
                         node:
                           type: string
                           description: The node that the text names.
+                        maintenanceNodes:
+                          items:
+                            type: string
+                          maxItems: 3
+                          type: array
+                          description: The nodes in maintenance that the text names.
                         pod:
                           type: string
                           description: The pod that the text names, as namespace/name.
+                        otherPod:
+                          type: string
+                          description: The pod that the series name in its place.
+                        reading:
+                          description: The reading that the verdict rests on most.
+                          required: &id009
+                          - load
+                          - reported
+                          type: object
+                          properties:
+                            load:
+                              description: What the burner measured.
+                              type: number
+                            reported:
+                              description: What the series read.
+                              type: number
                         query:
                           type: string
                           description: The PromQL that the fix offers.
@@ -509,9 +531,12 @@ spec:
                     type: string
                     description: Set if the run stood back for its nodes' maintenance, or for the pause
                       switch.
-                  maintenanceNode:
-                    type: string
-                    description: The node that `maintenance` names.
+                  maintenanceNodes:
+                    items:
+                      type: string
+                    maxItems: 3
+                    type: array
+                    description: The nodes that `maintenance` names.
                   unscheduled:
                     type: string
                     description: 'Set if the pod found no place in time: the scheduler''s explanation.'
@@ -1351,9 +1376,7 @@ spec:
                           description: Full load, then the second level.
                           items:
                             description: True against reported load.
-                            required:
-                            - load
-                            - reported
+                            required: *id009
                             type: object
                             properties:
                               load:
@@ -1549,7 +1572,7 @@ spec:
                       enum: *id001
                       type: string
                     verdict:
-                      enum: *id009
+                      enum: *id010
                       type: string
                       description: Skipped counts the targets that were passed over last time, whatever
                         their last verdict.
@@ -1576,7 +1599,7 @@ spec:
                       description: What was asked for.
                       type: string
                     verdict:
-                      enum: *id009
+                      enum: *id010
                       type: string
                       description: The verdict.
                     reason:
@@ -1610,7 +1633,7 @@ spec:
                       description: What was asked for.
                       type: string
                     verdict:
-                      enum: *id009
+                      enum: *id010
                       type: string
                       description: The verdict.
                     reason:

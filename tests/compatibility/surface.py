@@ -23,7 +23,7 @@ from migprobe.api.diagnosis import Diagnosis
 from migprobe.api.evidence import Evidence
 from migprobe.api.findings import PassiveFinding, Reason, Severity, Verdict
 from migprobe.api.resources import GROUP, VERSION
-from migprobe.api.status import Situation
+from migprobe.api.status import IdleReason, Situation, Stage, StalledReason
 from migprobe.cli import app, exit_codes
 from migprobe.cli.doctor import doctor
 from migprobe.cli.output import Output
@@ -39,6 +39,7 @@ ROOT = Path(__file__).parents[2]
 CHART = ROOT / "charts" / "migprobe"
 STORED = Path(__file__).with_name("stored")
 FIXTURES = ROOT / "tests" / "fixtures"
+KINDS = {Stage: "stage", IdleReason: "rest", StalledReason: "obstacle"}
 A_RESOURCE = "a probe or a run"
 # What each command prints for -o json. `outputs` refuses a command that is missing here.
 PRINTS = {
@@ -227,7 +228,7 @@ def reasons():
     for name, entry in PASSIVE.items():
         yield f"reason of explain {name}", f"{entry.layer} {entry.severity}"
     for kind in get_args(Situation):
-        yield from ((f"reason of a condition {each}", kind.__name__.lower()) for each in kind)
+        yield from ((f"reason of a condition {each}", KINDS[kind]) for each in kind)
 
 
 def labels():

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from migprobe.api.burner import BurnerReport, Share
+from migprobe.api.findings import Level as Level
 from migprobe.api.findings import ProbeReason
 from migprobe.api.model import Model, Name, ObjectName, QueryText, Text
 
@@ -261,15 +262,6 @@ class Dashboard(Model):
     """The operator's own query, if one of those is wrong."""
 
 
-class Level(Model):
-    """True against reported load."""
-
-    load: float
-    """What the burner measured."""
-    reported: float
-    """What the series read."""
-
-
 class Fit(Model):
     """How one series follows the load."""
 
@@ -324,8 +316,8 @@ class Evidence(Model):
     """Set if no matching node offers the resource."""
     maintenance: Text | None = None
     """Set if the run stood back for its nodes' maintenance, or for the pause switch."""
-    maintenance_node: ObjectName | None = None
-    """The node that `maintenance` names."""
+    maintenance_nodes: list[ObjectName] | None = Field(default=None, max_length=3)
+    """The nodes that `maintenance` names."""
     unscheduled: Text | None = None
     """Set if the pod found no place in time: the scheduler's explanation."""
     scheduling_gates: list[Name] | None = None

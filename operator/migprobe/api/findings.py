@@ -30,6 +30,15 @@ _Words = Annotated[str, AfterValidator(lambda text: one_line(text, WORDS_BYTES))
 _MoreWords = Annotated[str, AfterValidator(lambda text: one_line(text, 1200))]
 
 
+class Level(Model):
+    """True against reported load."""
+
+    load: float
+    """What the burner measured."""
+    reported: float
+    """What the series read."""
+
+
 class Facts(Model):
     """The facts in a finding's text that a program may need."""
 
@@ -39,8 +48,14 @@ class Facts(Model):
     """The metric that was judged."""
     node: ObjectName | None = None
     """The node that the text names."""
+    maintenance_nodes: list[ObjectName] | None = Field(default=None, max_length=3)
+    """The nodes in maintenance that the text names."""
     pod: ObjectName | None = None
     """The pod that the text names, as namespace/name."""
+    other_pod: ObjectName | None = None
+    """The pod that the series name in its place."""
+    reading: Level | None = None
+    """The reading that the verdict rests on most."""
     query: QueryText | None = None
     """The PromQL that the fix offers."""
     hold_seconds: int | None = Field(default=None, ge=0)

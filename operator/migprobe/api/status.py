@@ -21,7 +21,7 @@ class Stage(StrEnum):
     PROBING = "Probing"
 
 
-class Rest(StrEnum):
+class IdleReason(StrEnum):
     """The reason of Ready when there is no verdict, and none is on its way."""
 
     SUSPENDED = "Suspended"
@@ -30,7 +30,7 @@ class Rest(StrEnum):
     UNCHECKED = "Unchecked"
 
 
-class Obstacle(StrEnum):
+class StalledReason(StrEnum):
     """The reason of Stalled for a spec that cannot be carried out."""
 
     INVALID_SCHEDULE = "InvalidSchedule"
@@ -40,7 +40,8 @@ class Obstacle(StrEnum):
     DRA_DISABLED = "DraDisabled"
 
 
-Situation = Stage | Rest | Obstacle
+Situation = Stage | IdleReason | StalledReason
+Rest, Obstacle = IdleReason, StalledReason
 
 
 class Condition(Model):

@@ -4,11 +4,14 @@ import json
 import time
 from collections.abc import Callable
 from enum import StrEnum
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 
 UNWRAPPED = 10_000
+Verbose = Annotated[
+    bool, typer.Option("--verbose", "-v", help="Also print the notes that every run gives.")
+]
 
 
 class Output(StrEnum):

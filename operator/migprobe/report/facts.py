@@ -10,12 +10,12 @@ from migprobe.api.model import Model
 from migprobe.api.status import (
     CauseCount,
     Covered,
-    Obstacle,
-    Rest,
+    IdleReason,
     Round,
     Situation,
     SlowTarget,
     Stage,
+    StalledReason,
     Status,
     Target,
 )
@@ -24,7 +24,7 @@ from migprobe.report.chain import Link, State, chain_of
 from migprobe.report.grid import Cell, cells_of
 from migprobe.report.subject import Json, Subject, records_of, subject_of
 
-STATE_OF: dict[type, str] = {Stage: "Under way", Obstacle: "Stalled"}
+STATE_OF: dict[type, str] = {Stage: "Under way", StalledReason: "Stalled"}
 
 
 class Fleet(Model):
@@ -88,7 +88,7 @@ def report_of(objects: Sequence[Json]) -> Report:
 
 def _situation(status: Status) -> Situation | None:
     reasons = {condition.reason for condition in status.conditions}
-    situations: list[Situation] = [*Obstacle, *Rest, *Stage]
+    situations: list[Situation] = [*StalledReason, *IdleReason, *Stage]
     return next((each for each in situations if each in reasons), None)
 
 

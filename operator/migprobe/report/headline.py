@@ -2,7 +2,7 @@
 
 from migprobe.api.evidence import Level, Source
 from migprobe.api.findings import Reason, Verdict
-from migprobe.api.status import STATES, Covered, Obstacle, Rest, Situation, Stage, Status
+from migprobe.api.status import STATES, Covered, IdleReason, Situation, Stage, StalledReason, Status
 from migprobe.report.chain import source_of
 
 READERS = {
@@ -52,15 +52,15 @@ MEANINGS: dict[Reason | Situation, str] = {
     Stage.LOADING: "The load is playing",
     Stage.MEASURING: "The load has ended, and its samples are on their way",
     Stage.PROBING: "The first round is under way",
-    Rest.SUSPENDED: "The probe is suspended",
-    Rest.PAUSED: "The operator is paused",
-    Rest.VERDICT_TOO_OLD: "No pass is recent enough to count",
-    Rest.UNCHECKED: "No target has a verdict",
-    Obstacle.INVALID_SCHEDULE: "The probe cannot run, since its schedule is invalid",
-    Obstacle.INVALID_TIME_ZONE: "The probe cannot run, since its time zone is unknown",
-    Obstacle.INVALID_NODE_SELECTOR: "The probe cannot run, since its choice of nodes lacks a value",
-    Obstacle.TOO_MANY_TARGETS: "The probe cannot run, since it has too many targets",
-    Obstacle.DRA_DISABLED: "The probe cannot run, since DRA is turned off",
+    IdleReason.SUSPENDED: "The probe is suspended",
+    IdleReason.PAUSED: "The operator is paused",
+    IdleReason.VERDICT_TOO_OLD: "No pass is recent enough to count",
+    IdleReason.UNCHECKED: "No target has a verdict",
+    StalledReason.INVALID_SCHEDULE: "The probe cannot run, since its schedule is invalid",
+    StalledReason.INVALID_TIME_ZONE: "The probe cannot run, since its time zone is unknown",
+    StalledReason.INVALID_NODE_SELECTOR: "The probe cannot run, since its choice of nodes lacks a value",
+    StalledReason.TOO_MANY_TARGETS: "The probe cannot run, since it has too many targets",
+    StalledReason.DRA_DISABLED: "The probe cannot run, since DRA is turned off",
 }
 
 

@@ -1,4 +1,7 @@
-phrases: {}
+phrases:
+  run_again: >-
+    {% if not local %}To probe again, set the probe's annotation migprobe.dev/run-now to a new
+    value.{% endif %}
 
 reasons:
   TelemetryAgrees:
@@ -435,6 +438,7 @@ reasons:
     layer: exporter
     verdict: Passed
     severity: note
+    routine: true
     acceptable: true
     headline: The workload is not in the label `pod`
     fix: Select by that label.
@@ -447,6 +451,7 @@ reasons:
     layer: exporter
     verdict: Passed
     severity: note
+    routine: true
     acceptable: true
     headline: Panels that plot `GPU_UTIL` show nothing for a slice
     fix: Plot engine activity.
