@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from benchmarks.fleet.instant import RESOURCE
 from benchmarks.fleet.nodes import for_all
 from migprobe.api.resources import ProbeRun
-from migprobe.controller.burns import Burn
-from migprobe.controller.pod_spec import burner_pod, usual_hold
 from migprobe.controller.settings import Settings
 from migprobe.kube.cluster import Cluster, Json, pods
+from migprobe.planner.burns import Burn
+from migprobe.planner.pod_spec import burner_pod, usual_hold
 
 NAMESPACE = "jobs"
 JOBS = f"/apis/batch/v1/namespaces/{NAMESPACE}/jobs"

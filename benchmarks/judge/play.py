@@ -10,11 +10,11 @@ from benchmarks.judge.stack import NODE, POD, Stack
 from benchmarks.judge.world import HARMLESS, World, draw
 from migprobe.api.evidence import Cadence, Evidence
 from migprobe.api.findings import Finding, Reason, Verdict
-from migprobe.controller.burns import Burn, apart_from, with_others
 from migprobe.judge import Judgement, judge
 from migprobe.judge.cadence import default_hold
 from migprobe.measure import intervals
 from migprobe.measure.loop import Measurer
+from migprobe.planner.burns import Burn, apart_from, with_others
 
 CHART_DEFAULTS = Cadence(collect_seconds=30, scrape_seconds=15)
 CREATED_S, RELEASED_S, REPORTED_S = -5, 0.5, 1

@@ -12,13 +12,13 @@ from migprobe.api.resources import RUN_NOW, UtilizationProbe
 from migprobe.api.spec import Attempt, Work
 from migprobe.api.status import Status
 from migprobe.judge import judge
+from migprobe.planner.attempts import DueAttempt
 from migprobe.planner.dra import template_name
 from migprobe.planner.names import pod_name
 from migprobe.planner.nodes import Node
-from migprobe.planner.orders import Order
-from migprobe.planner.rounds import calendar_of
+from migprobe.planner.rounds import round_state_of
 from migprobe.planner.schedule import schedule_of
-from migprobe.planner.targets import Place
+from migprobe.planner.targets import TargetKey
 from tests.support.builders import resource
 
 UID = "0b9d6c1e-5f0a-4c57-9a41-7d2f3e8b6a10"
@@ -51,7 +51,7 @@ def probe(spec=None, name="fleet", **metadata):
     ],
 )
 def test_the_revision_of_a_spec(spec, expected):
-    assert calendar_of(probe(spec), None, False, 0).round.revision.digest == expected
+    assert round_state_of(probe(spec), None, False, 0).round.revision.digest == expected
 
 
 def test_every_released_field_of_the_work_is_in_that_revision():
@@ -61,17 +61,17 @@ def test_every_released_field_of_the_work_is_in_that_revision():
 @pytest.mark.parametrize(
     ("name", "place", "expected"),
     [
-        ("fleet", Place("gpu-7", SLICE), "fleet-3-5bac50526c0d"),
-        ("fleet", Place(None, "DRA:mig-1g.10gb"), "fleet-3-76c38c8e7b73"),
+        ("fleet", TargetKey("gpu-7", SLICE), "fleet-3-5bac50526c0d"),
+        ("fleet", TargetKey(None, "DRA:mig-1g.10gb"), "fleet-3-76c38c8e7b73"),
         (
             "a.very-" * 9 + "long",
-            Place("gpu-7", SLICE),
+            TargetKey("gpu-7", SLICE),
             "a-very-a-very-a-very-a-very-a-ver-3-5bac50526c0d",
         ),
     ],
 )
 def test_the_names_of_runs(name, place, expected):
-    order = Order(place, place.node, Attempt(round=3, number=2, size=2), 0)
+    order = DueAttempt(place, place.node, Attempt(round=3, number=2, size=2), 0)
     assert order.names(probe(name=name))[1] == expected
 
 
@@ -87,7 +87,9 @@ def test_the_jitter():
 
 def test_a_long_request_to_run_now():
     asked = probe(annotations={RUN_NOW: "x" * 300})
-    assert calendar_of(asked, None, False, 0).last_handled_run_now == "x" * 241 + "...c08d45c4c704"
+    assert (
+        round_state_of(asked, None, False, 0).last_handled_run_now == "x" * 241 + "...c08d45c4c704"
+    )
 
 
 def test_the_state_of_a_node():

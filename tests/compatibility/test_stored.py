@@ -11,7 +11,7 @@ from migprobe.api.crds import crd_files
 from migprobe.api.resources import ProbeRun, UtilizationProbe
 from migprobe.cli import app
 from migprobe.planner.names import pod_name
-from migprobe.planner.rounds import calendar_of
+from migprobe.planner.rounds import round_state_of
 from migsandbox.control_plane import ControlPlane
 from migsandbox.processes import Processes
 from tests.compatibility.surface import ROOT, STORED, stored_files
@@ -68,7 +68,7 @@ def released(model):
 
 def test_an_upgrade_keeps_each_probes_round_and_so_its_verdicts():
     for probe in released(UtilizationProbe):
-        assert calendar_of(probe, None, halted=True, now=0).round == probe.status.round
+        assert round_state_of(probe, None, halted=True, now=0).round == probe.status.round
 
 
 def test_an_upgrade_finds_each_runs_pod():

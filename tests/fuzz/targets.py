@@ -18,9 +18,9 @@ from migprobe.cli.explain import explain
 from migprobe.cli.judge import judge as judge_command
 from migprobe.cli.output import Output, show
 from migprobe.cli.report import Format, report
-from migprobe.controller.pod_state import pod_state
 from migprobe.judge import judge
 from migprobe.measure.loop import Measurer
+from migprobe.planner.pod_state import pod_state
 from migprobe.planner.records import Record
 from migprobe.promql.placeholders import BadPlaceholder, expand
 from tests.fuzz.mutation import JsonMutator, TextMutator, places

@@ -2,9 +2,9 @@ import json
 from datetime import UTC, datetime
 
 from migprobe.api.resources import ProbeRun
-from migprobe.controller.burns import Burn
-from migprobe.controller.pod_spec import burner_pod, usual_hold
 from migprobe.controller.settings import Settings
+from migprobe.planner.burns import Burn
+from migprobe.planner.pod_spec import burner_pod, usual_hold
 from tests.support.scenes import T0, report
 
 CREATED = datetime.fromtimestamp(T0 - 5, UTC).isoformat()

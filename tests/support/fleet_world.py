@@ -59,7 +59,7 @@ class World:
         summary = Summary(probe, planned, tally(planned, self.nodes), self.policy)
         self.verdicts = summary.tally.node_verdicts
         shown = {run.name: self._status_of(run) for run in summary.shown}
-        nothing = None if planned.tracks else RunStatus(message="Nothing is offered.")
+        nothing = None if planned.histories else RunStatus(message="Nothing is offered.")
         status, situation = summary.outcome(shown, nothing)
         generation, before = probe.metadata.generation, probe.status.conditions
         status = with_conditions(
@@ -70,13 +70,13 @@ class World:
             self.readiness.append(self.conditions["Ready"])
         for name in planned.outdated:
             del self.runs[name]
-        return planned.orders
+        return planned.due_attempts
 
-    def start(self, order, picked="a"):
-        names = [name for name in order.names(self.probe) if name not in self.runs]
+    def start(self, due, picked="a"):
+        names = [name for name in due.names(self.probe) if name not in self.runs]
         for name in names:
-            where = order.node or picked
-            self.runs[name] = Record(name, "1", order.place.offer, where, order.attempt, self.now)
+            where = due.node or picked
+            self.runs[name] = Record(name, "1", due.key.offer, where, due.attempt, self.now)
             self.started.append(where)
         return names
 
@@ -92,8 +92,8 @@ class World:
     def play(self, outcome=lambda node, index: PASS, picked="a"):
         """Runs all that is due. `outcome` gives a reason, or `finish`'s arguments."""
         self.started = []
-        while orders := self.reconcile():
-            names = self.start(orders[0], picked)
+        while due_attempts := self.reconcile():
+            names = self.start(due_attempts[0], picked)
             self.reconcile()
             self.now += 1
             for index, name in enumerate(names):
@@ -103,7 +103,7 @@ class World:
                 self.reconcile()
         return self.started
 
-    def by_place(self, reasons):
+    def by_target(self, reasons):
         """An outcome for `play`, from reasons by resource, or by node and resource."""
         return lambda node, _: reasons.get(
             (node, self.playing.offer), reasons.get(self.playing.offer, PASS)

@@ -19,7 +19,7 @@ def operator() -> None:
     from migprobe.api.model import first_problem
     from migprobe.controller.main import serve
     from migprobe.controller.settings import SETTINGS_VARIABLE, Settings
-    from migprobe.kube.lease import Deposed
+    from migprobe.kube.lease import LeaseLost
 
     for name in (SETTINGS_VARIABLE, POD_NAME, POD_IP):
         if not os.environ.get(name):
@@ -36,7 +36,7 @@ def operator() -> None:
     gc.set_threshold(20_000)
     try:
         asyncio.run(serve(settings, os.environ[POD_NAME], os.environ[POD_IP]))
-    except Deposed as error:
+    except LeaseLost as error:
         give_up(str(error))
     except ConfigException as error:
         give_up(f"no credentials from KUBECONFIG or a ServiceAccount: {error}")

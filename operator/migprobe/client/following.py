@@ -65,7 +65,7 @@ async def _look(cluster: Cluster, name: str) -> Json | str:
         body = await cluster.get(collection(UtilizationProbe), name)
     except ApiError as error:
         # Refusals too: an API server that has just started knows no roles yet.
-        return f"Cannot read the probe: {error.lasting_cause}"
+        return f"Cannot read the probe: {error.stable_message}"
     if body is None:
         raise NoVerdict(f"there is no UtilizationProbe {name}")
     return awaited(UtilizationProbe.model_validate(body)) or body

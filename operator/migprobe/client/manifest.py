@@ -9,7 +9,7 @@ from migprobe.api.findings import ACCEPTABLE
 from migprobe.api.model import seconds
 from migprobe.api.resources import API_VERSION, UtilizationProbe
 from migprobe.api.spec import HOSTNAME, RESOURCE_OR_PATTERN, ProbeSpec
-from migprobe.planner.schedule import Unworkable, schedule_of
+from migprobe.planner.schedule import InvalidSpec, schedule_of
 
 
 def asked_for(resource: str, device_class: str | None) -> dict[str, Any]:
@@ -47,7 +47,7 @@ def manifest(name: str, spec: dict[str, Any]) -> dict[str, Any]:
         raise ValueError("--hold must be from 5s to 10m")
     try:
         schedule_of(parsed, name, time.time())
-    except Unworkable as error:
+    except InvalidSpec as error:
         raise ValueError(str(error)) from error
     return {
         "apiVersion": API_VERSION,

@@ -13,17 +13,17 @@ from migprobe.api.choices import Coverage
 from migprobe.api.model import TEXT_BYTES, one_line
 from migprobe.api.resources import UtilizationProbe
 from migprobe.controller.inventory import Inventory, Run
-from migprobe.controller.pod_state import is_overdue
 from migprobe.controller.settings import Settings
 from migprobe.kube.cluster import ApiError, Cluster
+from migprobe.planner.attempts import DueAttempt
 from migprobe.planner.budget import Slots
 from migprobe.planner.offers import candidates
-from migprobe.planner.orders import Order
+from migprobe.planner.pod_state import is_overdue
 from migprobe.planner.records import group_of
-from migprobe.planner.targets import Place
+from migprobe.planner.targets import TargetKey
 
-LOOK_AGAIN_S = 5
-Item = tuple[float, int, UtilizationProbe, Order]
+REQUEUE_S = 5
+Item = tuple[float, int, UtilizationProbe, DueAttempt]
 
 
 @dataclass
@@ -34,22 +34,24 @@ class Dispatcher:
     wake: Callable[[], None]
     wake_run: Callable[[str], None]
     wake_probe: Callable[[str], None]
-    troubles: dict[str, str] = field(default_factory=dict)
+    problems: dict[str, str] = field(default_factory=dict)
     """Why a probe's runs cannot be created, by its name."""
-    _orders: dict[str, tuple[UtilizationProbe, dict[Place, Order]]] = field(default_factory=dict)
+    _due: dict[str, tuple[UtilizationProbe, dict[TargetKey, DueAttempt]]] = field(
+        default_factory=dict
+    )
     _admitted: dict[str, str | None] = field(default_factory=dict)
     """Runs that may create their pod, by uid, each with its node if that is certain."""
 
-    def set_orders(self, probe: UtilizationProbe, orders: list[Order]) -> None:
-        if orders:
-            self._orders[probe.metadata.name] = probe, {order.place: order for order in orders}
+    def set_due(self, probe: UtilizationProbe, due_attempts: list[DueAttempt]) -> None:
+        if due_attempts:
+            self._due[probe.metadata.name] = probe, {due.key: due for due in due_attempts}
             self.wake()
         else:
             self.withdraw(probe.metadata.name)
 
     def withdraw(self, name: str) -> None:
-        self._orders.pop(name, None)
-        self.troubles.pop(name, None)
+        self._due.pop(name, None)
+        self.problems.pop(name, None)
 
     def may_start(self, run: Run) -> bool:
         if run.uid not in self._admitted:
@@ -59,10 +61,10 @@ class Dispatcher:
     def held(self) -> tuple[Slots, list[Run]]:
         """The slots that are taken, and the runs that wait for one."""
         inventory, slots, waiting = self.inventory, Slots(self.settings.budget), []
-        strays, now = dict(inventory.live_pods), time.time()
+        orphans, now = dict(inventory.live_pods), time.time()
         for run in inventory.unfinished.values():
             assert run.whole
-            strays.pop(run.pod, None)
+            orphans.pop(run.pod, None)
             pod = inventory.pod_of(run)
             if pod or run.whole.status.pod or run.uid in self._admitted:
                 placed = pod["spec"].get("nodeName") if pod else None
@@ -72,7 +74,7 @@ class Dispatcher:
             else:
                 waiting.append(run)
         # A burner on its way out still has its device, unless its node no longer answers.
-        for name, pod in strays.items():
+        for name, pod in orphans.items():
             if not is_overdue(pod, now):
                 slots.take(pod["spec"].get("nodeName"), name)
         return slots, waiting
@@ -83,7 +85,7 @@ class Dispatcher:
             slots.take(run.record.node, run.record.group)
         chosen = list(self._choose(slots))
         await asyncio.gather(*(self._create(*each) for each in chosen))
-        return LOOK_AGAIN_S if waiting or self._orders else None
+        return REQUEUE_S if waiting or self._due else None
 
     def _admit(self) -> tuple[Slots, list[Run]]:
         alive = {run.uid for run in self.inventory.unfinished.values()}
@@ -93,9 +95,9 @@ class Dispatcher:
             return slots, waiting
         # An attempt's runs were created when there was room for all of them, and start together.
         waiting.sort(key=lambda run: (run.record.attempt.size == 1, run.record.at))
-        return slots, [run for run in waiting if not (slots.free and self._seat(run, slots))]
+        return slots, [run for run in waiting if not (slots.free and self._try_admit(run, slots))]
 
-    def _seat(self, run: Run, slots: Slots) -> bool:
+    def _try_admit(self, run: Run, slots: Slots) -> bool:
         assert run.whole
         nodes = [node.name for node in candidates(run.whole.spec, self.inventory.nodes)]
         if nodes and not any(slots.has_room(node, run.record.group) for node in nodes):
@@ -105,46 +107,48 @@ class Dispatcher:
         self.wake_run(run.record.name)
         return True
 
-    def _choose(self, slots: Slots) -> Iterator[tuple[UtilizationProbe, Order, list[str]]]:
-        current = [each for each in self._orders.values() if self._is_current(each[0])]
+    def _choose(self, slots: Slots) -> Iterator[tuple[UtilizationProbe, DueAttempt, list[str]]]:
+        current = [each for each in self._due.values() if self._is_current(each[0])]
         fleets = []
-        for probe, orders in current:
+        for probe, due_attempts in current:
             if probe.spec.coverage is Coverage.ONE_NODE:
                 # Its run takes the next free slot, so that no fleet's round keeps a person waiting.
-                yield from ((probe, each, self._missing(probe, each)) for each in orders.values())
+                yield from (
+                    (probe, each, self._missing(probe, each)) for each in due_attempts.values()
+                )
             else:
-                fleets.append(_items(probe, orders))
-        for *_, probe, order in heapq.merge(*fleets, key=lambda item: item[:2]):
-            group = group_of(probe.metadata.uid, order.place.offer, order.attempt)
+                fleets.append(_items(probe, due_attempts))
+        for *_, probe, due in heapq.merge(*fleets, key=lambda item: item[:2]):
+            group = group_of(probe.metadata.uid, due.key.offer, due.attempt)
             if not slots.free:
                 return
-            if order.node and slots.has_room(order.node, group):
-                names = self._missing(probe, order)[: self.settings.budget.runs]
+            if due.node and slots.has_room(due.node, group):
+                names = self._missing(probe, due)[: self.settings.budget.runs]
                 if len(names) > slots.free:
                     return  # or narrow attempts would overtake a wide one for ever
                 for _name in names:
-                    slots.take(order.node, group)
-                yield probe, order, names
+                    slots.take(due.node, group)
+                yield probe, due, names
 
-    async def _create(self, probe: UtilizationProbe, order: Order, names: list[str]) -> None:
+    async def _create(self, probe: UtilizationProbe, due: DueAttempt, names: list[str]) -> None:
         runs, key = self.inventory.runs, probe.metadata.name
-        trouble = None
+        problem = None
         try:
             for name in names:
-                await runs.create(self.cluster, order.run(probe, name))
+                await runs.create(self.cluster, due.run(probe, name))
         except ApiError as error:
-            message = f"Cannot create a ProbeRun, and will try again: {error.lasting_cause}"
-            trouble = one_line(message, TEXT_BYTES)
-        orders = self._orders[key][1] if key in self._orders else {}
-        if trouble is None and orders.get(order.place) == order:
-            del orders[order.place]
-        if trouble != self.troubles.pop(key, None):
+            message = f"Cannot create a ProbeRun, and will try again: {error.stable_message}"
+            problem = one_line(message, TEXT_BYTES)
+        due_attempts = self._due[key][1] if key in self._due else {}
+        if problem is None and due_attempts.get(due.key) == due:
+            del due_attempts[due.key]
+        if problem != self.problems.pop(key, None):
             self.wake_probe(key)
-        if trouble:
-            self.troubles[key] = trouble
+        if problem:
+            self.problems[key] = problem
 
-    def _missing(self, probe: UtilizationProbe, order: Order) -> list[str]:
-        return [name for name in order.names(probe) if name not in self.inventory.runs.values]
+    def _missing(self, probe: UtilizationProbe, due: DueAttempt) -> list[str]:
+        return [name for name in due.names(probe) if name not in self.inventory.runs.values]
 
     def _is_current(self, probe: UtilizationProbe) -> bool:
         now, then = self.inventory.probes.values.get(probe.metadata.name), probe.metadata
@@ -153,6 +157,8 @@ class Dispatcher:
         )
 
 
-def _items(probe: UtilizationProbe, orders: dict[Place, Order]) -> Iterator[Item]:
+def _items(probe: UtilizationProbe, due_attempts: dict[TargetKey, DueAttempt]) -> Iterator[Item]:
     """Probes whose targets have waited equally long take turns."""
-    return ((each.waiting_since, turn, probe, each) for turn, each in enumerate(orders.values()))
+    return (
+        (each.waiting_since, turn, probe, each) for turn, each in enumerate(due_attempts.values())
+    )

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from migprobe.api.resources import ProbeRun, UtilizationProbe
-from migprobe.controller.burns import Burns
-from migprobe.controller.pod_state import burn_of, essentials, has_ended, has_stopped
 from migprobe.controller.rollback import read_probe, read_run
 from migprobe.controller.settings import Settings
 from migprobe.kube.cache import Body, Cache
 from migprobe.kube.cluster import NODES, Json, collection, pods
 from migprobe.planner import dra
+from migprobe.planner.burns import BurnTracker
 from migprobe.planner.names import MANAGED_BY, pod_name
 from migprobe.planner.nodes import Node
+from migprobe.planner.pod_state import burn_of, has_ended, has_stopped, trimmed
 from migprobe.planner.records import Record
 
 OUR_PODS = ",".join(f"{label}={value}" for label, value in MANAGED_BY.items())
@@ -53,12 +53,12 @@ class Listeners:
 
 
 class Inventory:
-    def __init__(self, settings: Settings, tell: Listeners) -> None:
-        self._tell = tell
+    def __init__(self, settings: Settings, notify: Listeners) -> None:
+        self._notify = notify
         self.is_loaded = False
         self.probes = Cache(collection(UtilizationProbe), read_probe, self._probe_changed)
         self.runs = Cache(collection(ProbeRun), Run.of, self._run_changed)
-        self.pods = Cache(pods(settings.namespace), essentials, self._pod_changed, OUR_PODS)
+        self.pods = Cache(pods(settings.namespace), trimmed, self._pod_changed, OUR_PODS)
         self.bare_nodes = Cache(NODES, Node.of, self._node_changed)
         self.slices = Cache(f"/apis/{dra.API}/resourceslices", dra.Slice.of, self._slice_changed)
         self.caches: list[Cache[Any]] = [self.probes, self.runs, self.pods, self.bare_nodes]
@@ -69,7 +69,7 @@ class Inventory:
         """With the devices of their ResourceSlices."""
         self.unfinished: dict[str, Run] = {}
         self.live_pods: dict[str, Json] = {}
-        self.burns = Burns()
+        self.burns = BurnTracker()
         self._records: dict[str | None, dict[str, Record]] = defaultdict(dict)
         self._deleted_pods: dict[str, Json] = {}
         self._slices_of: dict[str, dict[str, dra.Slice]] = defaultdict(dict)
@@ -82,7 +82,7 @@ class Inventory:
         return self.pods.values.get(run.pod) or self._deleted_pods.get(run.pod)
 
     def _probe_changed(self, name: str, *_: object) -> None:
-        self._tell.probe(name)
+        self._notify.probe(name)
 
     def _run_changed(self, name: str, old: Run | None, new: Run | None) -> None:
         if old:
@@ -97,7 +97,7 @@ class Inventory:
         elif old:
             self._deleted_pods.pop(old.pod, None)
         if run := new or old:
-            self._tell.run(name, run)
+            self._notify.run(name, run)
 
     def _pod_changed(self, name: str, old: Json | None, new: Json | None) -> None:
         self.live_pods.pop(name, None)
@@ -111,7 +111,7 @@ class Inventory:
             if new is None and run and run.pod == name:
                 gone = {"deletionTimestamp": pod["metadata"]["creationTimestamp"]}
                 self._deleted_pods[name] = pod | {"metadata": pod["metadata"] | gone}
-            self._tell.pod(owner["name"])
+            self._notify.pod(owner["name"])
 
     def _slice_changed(self, name: str, old: dra.Slice | None, new: dra.Slice | None) -> None:
         if old and old.node:
@@ -129,4 +129,4 @@ class Inventory:
             node, now = dra.with_slices(bare, self._slices_of.get(name, {}).values()), time.time()
             # What happened before the operator started is unknown, but for the node's joining.
             self.nodes[name] = node.after(before, now if self.is_loaded else min(node.joined, now))
-        self._tell.node(name)
+        self._notify.node(name)

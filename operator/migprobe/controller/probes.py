@@ -19,11 +19,11 @@ from migprobe.planner.conditions import stage_of
 from migprobe.planner.offers import offers_of
 from migprobe.planner.plan import Plan, plan
 from migprobe.planner.records import Record
-from migprobe.planner.schedule import Unworkable
+from migprobe.planner.schedule import InvalidSpec
 from migprobe.planner.summary import Summary
 from migprobe.planner.tally import NodeVerdicts, tally
 
-LOOK_AGAIN_S = 60
+REQUEUE_S = 60
 PROGRESS_EVERY_S = 10
 """A fleet's counts are written no more often. A new verdict, cause or round is written at once."""
 DELETED_AT_ONCE = 100
@@ -52,7 +52,7 @@ class ProbeReconciler:
         inventory, policy, now = self.inventory, self.settings.policy, time.time()
         probe = inventory.probes.values.get(name)
         if probe is None or probe.metadata.deletion_timestamp:
-            self._stand_down(name)
+            self._forget(name)
             return None
         try:
             planned = plan(
@@ -62,8 +62,8 @@ class ProbeReconciler:
                 policy,
                 now,
             )
-        except Unworkable as error:
-            self._stand_down(name)
+        except InvalidSpec as error:
+            self._forget(name)
             await self._write(probe, _stalled(probe, error), error.obstacle)
             return None
 
@@ -74,8 +74,8 @@ class ProbeReconciler:
             return await self._prune(planned)
         held_back = await self._report(probe, summary)
         # Only now, with the round's number stored, can a crash not repeat a run under another name.
-        self.dispatcher.set_orders(probe, planned.orders)
-        delays = (held_back, await self._prune(planned), self._next_look(probe, planned))
+        self.dispatcher.set_due(probe, planned.due_attempts)
+        delays = (held_back, await self._prune(planned), self._requeue_after(probe, planned))
         return min((delay for delay in delays if delay is not None), default=None)
 
     async def _report(self, probe: UtilizationProbe, summary: Summary) -> float | None:
@@ -85,21 +85,21 @@ class ProbeReconciler:
         memory.shown = {run: await self._status_of(run, memory) for run in summary.shown}
         status, situation = summary.outcome(
             {run.name: status for run, status in memory.shown.items()},
-            None if summary.plan.tracks else self._nothing_offered(probe),
+            None if summary.plan.histories else self._nothing_offered(probe),
         )
-        if status.verdict is None and (trouble := self.dispatcher.troubles.get(name)):
-            status = status.model_copy(update={"message": trouble})
+        if status.verdict is None and (problem := self.dispatcher.problems.get(name)):
+            status = status.model_copy(update={"message": problem})
         wait = memory.written_at + PROGRESS_EVERY_S - time.time()
-        if wait > 0 and _is_mere_progress(probe, status, situation):
+        if wait > 0 and _is_only_progress(probe, status, situation):
             return wait
         if await self._write(probe, status, situation):
             memory.written_at = time.time()
         return None
 
     async def _status_of(self, record: Record, memory: Memory) -> RunStatus:
-        under_way = self.inventory.unfinished.get(record.name)
-        if under_way and under_way.whole:
-            return under_way.whole.status
+        in_progress = self.inventory.unfinished.get(record.name)
+        if in_progress and in_progress.whole:
+            return in_progress.whole.status
         if record.verdict and record in memory.shown:
             return memory.shown[record]
         body = await self.cluster.get(self.inventory.runs.path, record.name)
@@ -134,12 +134,12 @@ class ProbeReconciler:
             self.inventory.runs.drop(name)
         return 0 if len(planned.outdated) > DELETED_AT_ONCE else None
 
-    def _next_look(self, probe: UtilizationProbe, planned: Plan) -> float | None:
+    def _requeue_after(self, probe: UtilizationProbe, planned: Plan) -> float | None:
         """Verdicts grow stale, nodes settle and rounds come due without any event."""
-        spec, due = probe.spec, planned.calendar.next_round_at
-        if not (spec.recurs or planned.calendar.is_open):
+        spec, due = probe.spec, planned.round_state.next_round_at
+        if not (spec.recurs or planned.round_state.is_open):
             return None
-        delays: list[float] = [LOOK_AGAIN_S]
+        delays: list[float] = [REQUEUE_S]
         if due:
             delays.append(max(due.timestamp() - time.time(), 0.01))
         if spec.stale_after:
@@ -148,7 +148,7 @@ class ProbeReconciler:
             delays.append(self.settings.policy.settle_seconds / 4)
         return min(delays)
 
-    def _stand_down(self, name: str) -> None:
+    def _forget(self, name: str) -> None:
         self.dispatcher.withdraw(name)
         self.memories.pop(name, None)
         self.publish(name, {})
@@ -156,11 +156,11 @@ class ProbeReconciler:
 
 def _is_over(probe: UtilizationProbe, planned: Plan) -> bool:
     """A one-shot probe's result stays as it is, whatever becomes of its runs and nodes."""
-    same_round = planned.calendar.round == probe.status.round and not planned.calendar.is_open
+    same_round = planned.round_state.round == probe.status.round and not planned.round_state.is_open
     return same_round and not probe.spec.recurs and probe.status.verdict is not None
 
 
-def _stalled(probe: UtilizationProbe, error: Unworkable) -> ProbeStatus:
+def _stalled(probe: UtilizationProbe, error: InvalidSpec) -> ProbeStatus:
     return ProbeStatus(
         message=one_line(str(error), TEXT_BYTES),
         round=probe.status.round,
@@ -168,7 +168,7 @@ def _stalled(probe: UtilizationProbe, error: Unworkable) -> ProbeStatus:
     )
 
 
-def _is_mere_progress(probe: UtilizationProbe, status: ProbeStatus, situation: Situation) -> bool:
+def _is_only_progress(probe: UtilizationProbe, status: ProbeStatus, situation: Situation) -> bool:
     def outline(each: ProbeStatus) -> object:
         causes = {(cause.verdict, cause.reason) for cause in each.causes or []}
         return each.verdict, each.reason, causes, each.round, each.next_round_at

@@ -13,25 +13,24 @@ from migprobe.api.evidence import Cadence, Evidence
 from migprobe.api.findings import Layer
 from migprobe.api.resources import ProbeRun
 from migprobe.api.status import RunStatus, Stage
-from migprobe.controller import node_steps, steps
-from migprobe.controller.burns import Burn
 from migprobe.controller.cadences import Cadences
 from migprobe.controller.claims import Claims
 from migprobe.controller.dispatcher import Dispatcher
 from migprobe.controller.inventory import Inventory, Run
-from migprobe.controller.pod_spec import burner_pod, usual_hold
-from migprobe.controller.pod_state import PREEMPTED, has_ended
 from migprobe.controller.settings import Settings
 from migprobe.controller.status import write_status
-from migprobe.controller.steps import Step, Waiting
 from migprobe.judge import Judgement, judge
 from migprobe.kube.cluster import ApiError, Cluster, Json, pod_events
 from migprobe.measure.loop import Measurer
-from migprobe.planner import dra
+from migprobe.planner import dra, node_steps, steps
+from migprobe.planner.burns import Burn
 from migprobe.planner.nodes import Node
 from migprobe.planner.offers import candidates
-from migprobe.planner.schedule import Unworkable
+from migprobe.planner.pod_spec import burner_pod, usual_hold
+from migprobe.planner.pod_state import PREEMPTED, has_ended
+from migprobe.planner.schedule import InvalidSpec
 from migprobe.planner.selectors import check_selector
+from migprobe.planner.steps import Step, Waiting
 
 QUIET_START_S = 10
 """A fleet's run that gets under way within this time writes no status before it does."""
@@ -55,12 +54,12 @@ class RunReconciler:
         if known is None or known.whole is None:
             self.refused_since.pop(name, None)
             if known:
-                await self._tidy_up(known)
+                await self._clean_up(known)
             return None
         run = known.whole
         try:
             check_selector(run)
-        except Unworkable as error:
+        except InvalidSpec as error:
             status = RunStatus(message=str(error))
             if body := await write_status(self.cluster, run, status, error.obstacle, time.time()):
                 self.inventory.runs.put(body)
@@ -70,14 +69,14 @@ class RunReconciler:
             step = await self._step(known, run, evidence.model_copy(update={"health": None}))
             nodes, now = self.inventory.nodes, time.time()
             step = node_steps.with_health(step, run, evidence, nodes, now)
-            step = node_steps.yielding(step, nodes, self.settings.paused, now)
+            step = node_steps.with_maintenance(step, nodes, self.settings.paused, now)
             return await self._record(known, run, step)
         except Exception as error:
             if isinstance(error, ApiError) and error.status not in (400, 413, 422):
                 raise
             # It would fail the same way for ever, and keep its slot and its round waiting.
             log.exception("Giving up on run %s", name)
-            return await self._record(known, run, steps.giving_up(run, self.settings, error))
+            return await self._record(known, run, steps.after_exception(run, self.settings, error))
 
     async def _step(self, known: Run, run: ProbeRun, evidence: Evidence) -> Step:
         if evidence.burner and evidence.burner.device:
@@ -157,13 +156,13 @@ class RunReconciler:
             self.inventory.runs.put(body)
         return None if until is None else max(until - time.time(), 0)
 
-    async def _tidy_up(self, run: Run) -> None:
+    async def _clean_up(self, run: Run) -> None:
         """A pod that has stopped holds no device. It stays, unless a fleet's would pile up."""
         pod, reason = self.inventory.pods.values.get(run.pod), run.record.reason
         if pod is None or "deletionTimestamp" in pod["metadata"]:
             return
-        has_a_useful_log = reason and reason.layer in (Layer.BURNER, Layer.DEVICE)
-        if has_ended(pod) and (has_a_useful_log or not run.is_of_a_fleet):
+        has_useful_log = reason and reason.layer in (Layer.BURNER, Layer.DEVICE)
+        if has_ended(pod) and (has_useful_log or not run.is_of_a_fleet):
             return
         await self.inventory.pods.delete(self.cluster, run.pod)
 

@@ -29,11 +29,11 @@ async def write_status(
     wire = status.to_wire()
     if wire == before.to_wire():
         return None
-    if (news := headline(status)) and news != headline(before):
-        log.info("%s %s: %s, %s", resource.kind, resource.metadata.name, *news)
+    if (outcome := headline(status)) and outcome != headline(before):
+        log.info("%s %s: %s, %s", resource.kind, resource.metadata.name, *outcome)
         # A probe speaks for its runs. The Event goes first, so that a crash cannot lose it.
         if not (isinstance(resource, ProbeRun) and resource.probe):
-            await _tell(cluster, _event(resource, status, news, now))
+            await _notify(cluster, _event(resource, status, outcome, now))
     return await cluster.replace_status(resource, wire)
 
 
@@ -44,7 +44,7 @@ def headline(status: Status) -> tuple[str, str] | None:
     return next((("Stalled", reason) for reason in reasons), None)
 
 
-async def _tell(cluster: Cluster, event: Json) -> None:
+async def _notify(cluster: Cluster, event: Json) -> None:
     try:
         await cluster.create(EVENTS, event)
     except ApiError as error:
@@ -52,9 +52,9 @@ async def _tell(cluster: Cluster, event: Json) -> None:
 
 
 def _event(
-    resource: ProbeRun | UtilizationProbe, status: Status, news: tuple[str, str], now: float
+    resource: ProbeRun | UtilizationProbe, status: Status, outcome: tuple[str, str], now: float
 ) -> Json:
-    metadata, (state, reason) = resource.metadata, news
+    metadata, (state, reason) = resource.metadata, outcome
     number = status.round.number if isinstance(status, ProbeStatus) and status.round else 0
     occasion = digest(metadata.generation, number, str(state), str(reason))
     return {

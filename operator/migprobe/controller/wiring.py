@@ -10,13 +10,13 @@ from migprobe.controller.dispatcher import Dispatcher
 from migprobe.controller.inventory import Inventory, Listeners, Run
 from migprobe.controller.labels import Labeller
 from migprobe.controller.metrics import Snapshot
-from migprobe.controller.pod_state import is_abandoned
 from migprobe.controller.probes import ProbeReconciler
 from migprobe.controller.runs import RunReconciler
 from migprobe.controller.settings import Settings
 from migprobe.kube.cluster import ApiError, Cluster
 from migprobe.kube.queue import WorkQueue
 from migprobe.measure.loop import Measurer
+from migprobe.planner.pod_state import is_deleted_before_start
 from migprobe.planner.tally import NodeVerdicts
 from migprobe.prometheus.client import Prometheus
 
@@ -50,14 +50,14 @@ class Operator:
                 cluster, inventory, self._dispatcher, self._claims, cadences, measurer, settings
             )
         )
-        chores: dict[str, Callable[[str], Awaitable[float | None]]] = {
+        jobs: dict[str, Callable[[str], Awaitable[float | None]]] = {
             BUDGET: self._dispatcher,
             LABELS: self._labeller,
             RESYNC: self._resync,
             ABANDONED: self._remove_abandoned,
         }
-        self._chores = WorkQueue(lambda chore: chores[chore](chore))
-        self._queues = (self._probes, self._runs, self._chores)
+        self._jobs = WorkQueue(lambda job: jobs[job](job))
+        self._queues = (self._probes, self._runs, self._jobs)
 
     async def load(self) -> None:
         """Nothing may be decided before everything has been read once."""
@@ -72,7 +72,7 @@ class Operator:
         self.inventory.is_loaded = True
 
     async def serve(self) -> None:
-        self._chores.add_within(RESYNC, FIRST_RESYNC_S)
+        self._jobs.add_within(RESYNC, FIRST_RESYNC_S)
         async with asyncio.TaskGroup() as tasks:
             for queue in self._queues:
                 tasks.create_task(queue.serve())
@@ -98,7 +98,9 @@ class Operator:
 
     async def _remove_abandoned(self, _: str) -> None:
         """Or a tenant would wait for the rest of the image's pull."""
-        for name in [name for name, pod in self.inventory.live_pods.items() if is_abandoned(pod)]:
+        for name in [
+            name for name, pod in self.inventory.live_pods.items() if is_deleted_before_start(pod)
+        ]:
             await self._cluster.delete(self.inventory.pods.path, name, force=True)
 
     def _on_probe(self, name: str) -> None:
@@ -112,7 +114,7 @@ class Operator:
 
     def _on_pod(self, run: str) -> None:
         self._runs.add(run)
-        self._chores.add(ABANDONED)
+        self._jobs.add(ABANDONED)
         self._dispatch()
 
     def _on_node(self, name: str) -> None:
@@ -132,7 +134,7 @@ class Operator:
                 self._runs.add(name)
 
     def _dispatch(self) -> None:
-        self._chores.add(BUDGET)
+        self._jobs.add(BUDGET)
 
     def _on_verdicts(self, probe: str, verdicts: NodeVerdicts) -> None:
         if self._settings.node_label:
@@ -146,4 +148,4 @@ class Operator:
 
     def _relabel(self) -> None:
         if self._settings.node_label:
-            self._chores.add_within(LABELS, 1)
+            self._jobs.add_within(LABELS, 1)

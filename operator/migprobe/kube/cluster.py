@@ -64,7 +64,7 @@ class ApiError(Exception):
         return self.status in (400, 403, 422)
 
     @property
-    def lasting_cause(self) -> str:
+    def stable_message(self) -> str:
         """Text that is the same on each try, since every new status wakes a reconciler."""
         if self.is_refusal:
             return str(self)

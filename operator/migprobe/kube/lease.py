@@ -15,7 +15,7 @@ START_WITHIN, END_WITHIN = 0.5, 0.9
 log = logging.getLogger(__name__)
 
 
-class Deposed(Exception):
+class LeaseLost(Exception):
     """Another operator has taken over."""
 
 
@@ -103,7 +103,7 @@ class Lease:
         theirs = current.get("spec", {}) if current else ours
         if any(theirs.get(key) != ours[key] for key in ("holderIdentity", "leaseTransitions")):
             self._held = None
-            raise Deposed(f"{theirs.get('holderIdentity') or 'another operator'} took the Lease")
+            raise LeaseLost(f"{theirs.get('holderIdentity') or 'another operator'} took the Lease")
         await self._write(current, ours | {"renewTime": _now()})
 
     def _taken_over(self, spec: Json) -> Json:

@@ -5,47 +5,53 @@ from collections.abc import Iterable
 from migprobe.api.findings import Reason, Verdict
 from migprobe.api.status import Round
 from migprobe.planner.records import Record
-from migprobe.planner.targets import Place
+from migprobe.planner.targets import TargetKey
 
 
-class Track:
+class TargetHistory:
     def __init__(
-        self, place: Place, width: int, runs: Iterable[Record], carried: Iterable[Record] = ()
+        self, key: TargetKey, width: int, runs: Iterable[Record], carried: Iterable[Record] = ()
     ) -> None:
         """`runs` are of the current revision, and `carried` are failures of earlier ones."""
-        self.place, self.width = place, width
+        self.key, self.width = key, width
         # Of two runs that got the same device in one attempt, the failure counts.
         self.runs = sorted(runs, key=lambda r: (-r.attempt.number, not r.is_alarming, r.name))
         open_attempts = {run.attempt.number for run in self.runs if run.verdict is None}
-        self.under_way = bool(open_attempts)
+        self.in_progress = bool(open_attempts)
         self.latest = _newest_attempt(self.runs)
         self.last_finished = _newest_attempt(
             run for run in self.runs if run.attempt.number not in open_attempts
         )
-        self.suspects = [r for r in self.last_finished if r.is_alarming and r.attempt.provisional]
+        self.unconfirmed = [
+            r for r in self.last_finished if r.is_alarming and r.attempt.provisional
+        ]
         """Failures that do not count until they have been repeated."""
         self.carried = sorted(carried, key=_worst_and_oldest)
-        blind, clearing = _after_faults_at_rest([*self.carried, *reversed(self.runs)])
-        counting = [run for run in self.runs if run not in blind]
+        ignored, clearing = _after_faults_at_rest([*self.carried, *reversed(self.runs)])
+        counting = [run for run in self.runs if run not in ignored]
         current, outdated_passes = _verdicts(counting, self.last_finished)
         # A burner cannot choose its device, and a pass on one does not clear another's failure.
-        verdicts = sorted(current, key=lambda run: run.verdict is not Verdict.FAILED)
+        by_severity = sorted(current, key=lambda run: run.verdict is not Verdict.FAILED)
         # Under OneNode, a pass must not take the one seat from a failure on another node.
-        is_first = place.node is None and not any(run.is_alarming for run in verdicts)
-        self.standing = (self.carried + verdicts if is_first else verdicts + self.carried)[:width]
+        is_first = key.node is None and not any(run.is_alarming for run in by_severity)
+        self.verdicts = (self.carried + by_severity if is_first else by_severity + self.carried)[
+            :width
+        ]
         """The latest verdict of each device."""
-        if place.node:
-            self.carried = [run for run in self.carried if run in self.standing]
+        if key.node:
+            self.carried = [run for run in self.carried if run in self.verdicts]
         ever_failed = {run.device for run in self.runs if run.verdict is Verdict.FAILED}
         # A failure that is kept would come back if the pass that cleared it were pruned.
-        telling = (run for run in verdicts + outdated_passes if run.device in ever_failed)
-        kept = (*self.latest, *self.last_finished, *self.standing, *telling, *clearing)
-        self.essential = {run.name for run in kept}
+        clearing_passes = (
+            run for run in by_severity + outdated_passes if run.device in ever_failed
+        )
+        kept = (*self.latest, *self.last_finished, *self.verdicts, *clearing_passes, *clearing)
+        self.needed = {run.name for run in kept}
         """The runs that may not be pruned."""
 
     @property
     def failure(self) -> Record | None:
-        return next((run for run in self.standing if run.is_alarming), None)
+        return next((run for run in self.verdicts if run.is_alarming), None)
 
     @property
     def awaited(self) -> list[Record]:
@@ -61,12 +67,12 @@ class Track:
     @property
     def checked_at(self) -> float:
         """0 if it never was."""
-        return min((run.at for run in self.standing), default=0)
+        return min((run.at for run in self.verdicts), default=0)
 
     @property
     def flaky(self) -> int:
         """The devices whose pass is a repeat of a failure."""
-        return sum(r.verdict is Verdict.PASSED and r.attempt.repeats for r in self.standing)
+        return sum(r.verdict is Verdict.PASSED and r.attempt.repeats for r in self.verdicts)
 
 
 def _verdicts(runs: list[Record], last_finished: list[Record]) -> tuple[list[Record], list[Record]]:
@@ -101,16 +107,16 @@ def _verdicts(runs: list[Record], last_finished: list[Record]) -> tuple[list[Rec
 def _after_faults_at_rest(oldest_first: list[Record]) -> tuple[list[Record], list[Record]]:
     """The passes that cannot clear such a failure, and the verdicts that have replaced one."""
     failures: dict[str | None, Record] = {}
-    blind, clearing = [], []
+    ignored, clearing = [], []
     for run in (each for each in oldest_first if each.device and each.verdict):
         if (failure := failures.get(run.device)) and run.cannot_clear(failure):
-            blind.append(run)
+            ignored.append(run)
         elif run.reason is Reason.ACTIVE_AT_REST and run.is_alarming:
             failures[run.device] = run
         elif failure and run.verdict is Verdict.PASSED:
             del failures[run.device]
             clearing.append(run)
-    return blind, clearing
+    return ignored, clearing
 
 
 def _worst_and_oldest(run: Record) -> tuple[bool, float, str]:

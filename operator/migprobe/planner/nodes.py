@@ -154,7 +154,7 @@ class Node:
         """A burner there would get in the tenants' way, and prove nothing."""
         return self.shares_by_mps(offer) or self.makes_on_demand(offer)
 
-    def is_in_flux(self, settled_by: float) -> bool:
+    def is_unsettled(self, settled_by: float) -> bool:
         """Whether what it offers now may not be what it has."""
         return not self.offered or self.is_changing or self.changed > settled_by
 

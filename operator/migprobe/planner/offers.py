@@ -53,7 +53,7 @@ def maintenance_of(spec: RunSpec, nodes: Nodes) -> str | None:
     return ", ".join(away[:3]) + more or None
 
 
-def upheaval(name: str, offer: str, nodes: Nodes) -> str | None:
+def node_disruption(name: str, offer: str, nodes: Nodes) -> str | None:
     """What has happened to a run's node that its telemetry need not survive."""
     if (node := nodes.get(name)) is None:
         return f"{name} has left the cluster"
@@ -62,5 +62,5 @@ def upheaval(name: str, offer: str, nodes: Nodes) -> str | None:
     return None if offer in node.installed else f"{name} no longer offers {offer}"
 
 
-def reason_to_leave(name: str, offer: str, nodes: Nodes) -> str | None:
-    return upheaval(name, offer, nodes) or nodes[name].maintenance
+def reason_to_stop(name: str, offer: str, nodes: Nodes) -> str | None:
+    return node_disruption(name, offer, nodes) or nodes[name].maintenance

@@ -8,15 +8,15 @@ from migprobe.api.choices import Coverage
 from migprobe.api.resources import UtilizationProbe
 from migprobe.api.spec import HistoryLimits, ProbeSpec
 from migprobe.api.status import Obstacle
-from migprobe.planner.carrying import past_of
-from migprobe.planner.history import Track
+from migprobe.planner.attempts import AttemptPlanner, DueAttempt
+from migprobe.planner.carry_over import carry_over
+from migprobe.planner.history import TargetHistory
 from migprobe.planner.offers import Nodes
-from migprobe.planner.orders import Order, Scheduler
 from migprobe.planner.records import Record
-from migprobe.planner.rounds import Calendar, calendar_of, stale_before
-from migprobe.planner.schedule import Unworkable, schedule_of
+from migprobe.planner.rounds import RoundState, round_state_of, stale_before
+from migprobe.planner.schedule import InvalidSpec, schedule_of
 from migprobe.planner.selectors import check_selector
-from migprobe.planner.targets import Place, matches, places, still_there
+from migprobe.planner.targets import TargetKey, matches, still_there, targets_of
 
 
 @dataclass(frozen=True)
@@ -30,9 +30,9 @@ class Policy:
 
 @dataclass(frozen=True)
 class Plan:
-    calendar: Calendar
-    tracks: list[Track]
-    orders: list[Order]
+    round_state: RoundState
+    histories: list[TargetHistory]
+    due_attempts: list[DueAttempt]
     """The longest unchecked first."""
     remaining: int
     settling: bool
@@ -48,103 +48,106 @@ def plan(
     spec, settled_by = probe.spec, now - policy.settle_seconds
     if spec.device_class and not policy.dra_enabled:
         message = "spec.deviceClass needs the chart's dra.enabled: true."
-        raise Unworkable(Obstacle.DRA_DISABLED, message)
+        raise InvalidSpec(Obstacle.DRA_DISABLED, message)
     check_selector(probe)
     schedule = schedule_of(spec, probe.metadata.uid, now)
     halted = spec.suspend or policy.paused
-    calendar = calendar_of(probe, schedule, halted, now)
+    round_state = round_state_of(probe, schedule, halted, now)
 
-    by_place: dict[Place, list[Record]] = defaultdict(list)
+    by_target: dict[TargetKey, list[Record]] = defaultdict(list)
     for run in runs:
-        by_place[Place.of(run, spec.coverage)].append(run)
-    first = calendar.round.revision.first_round
+        by_target[TargetKey.of(run, spec.coverage)].append(run)
+    first = round_state.round.revision.first_round
     counting = {
-        place: current
-        for place, each in by_place.items()
+        key: current
+        for key, each in by_target.items()
         if (current := [run for run in each if run.attempt.round >= first])
     }
-    past = past_of(runs, calendar.round.revision)
-    failures = still_there(past.failures, runs, nodes, settled_by)
+    carried_over = carry_over(runs, round_state.round.revision)
+    failures = still_there(carried_over.failures, runs, nodes, settled_by)
     carried = _carried(spec, failures, counting, nodes, settled_by)
-    widths = places(spec, nodes, counting, settled_by)
-    for place, each in carried.items():
+    widths = targets_of(spec, nodes, counting, settled_by)
+    for key, each in carried.items():
         is_wide = spec.coverage is Coverage.EVERY_SLICE
-        widths.setdefault(place, each[0].attempt.size if is_wide else 1)
-    tracks = [
-        Track(place, width, counting.get(place, ()), carried.get(place, ()))
-        for place, width in widths.items()
+        widths.setdefault(key, each[0].attempt.size if is_wide else 1)
+    histories = [
+        TargetHistory(key, width, counting.get(key, ()), carried.get(key, ()))
+        for key, width in widths.items()
     ]
     # A node that has lost a label of the selector may get it back, and its failures with it.
-    resting = [
-        Track(place, each[0].attempt.size, each)
-        for place, each in counting.items()
-        if place not in widths
-        and (still := nodes.get(place.node or ""))
-        and place.offer in still.installed
+    deselected = [
+        TargetHistory(key, each[0].attempt.size, each)
+        for key, each in counting.items()
+        if key not in widths
+        and (still := nodes.get(key.node or ""))
+        and key.offer in still.installed
     ]
 
-    scheduler = Scheduler(spec, calendar.round, nodes, policy.budget, settled_by)
-    due = {track.place: order for track in tracks if (order := scheduler.order_for(track))}
-    remaining = sum(track.width for track in tracks if track.under_way or track.place in due)
-    if calendar.is_open and not remaining:
-        calendar = calendar.closed(None if halted else schedule, now)
-    ready = (order for order in due.values() if not scheduler.must_wait(order))
-    orders = sorted(ready, key=lambda each: (each.waiting_since, each.node or ""))
+    planner = AttemptPlanner(spec, round_state.round, nodes, policy.budget, settled_by)
+    due = {each.key: attempt for each in histories if (attempt := planner.next_attempt(each))}
+    remaining = sum(each.width for each in histories if each.in_progress or each.key in due)
+    if round_state.is_open and not remaining:
+        round_state = round_state.closed(None if halted else schedule, now)
+    ready = (each for each in due.values() if not planner.must_wait(each))
+    due_attempts = sorted(ready, key=lambda each: (each.waiting_since, each.node or ""))
     # Also the failures that the spec does not match now: the next edit may match them again.
-    kept = past.replacements | {run.name for run in failures}
-    outdated = _outdated(by_place, tracks + resting, first, spec.history)
+    kept = carried_over.replacements | {run.name for run in failures}
+    outdated = _outdated(by_target, histories + deselected, first, spec.history)
     return Plan(
-        calendar=calendar,
-        tracks=tracks,
-        orders=[] if halted else orders,
+        round_state=round_state,
+        histories=histories,
+        due_attempts=[] if halted else due_attempts,
         remaining=remaining,
-        settling=len(orders) < len(due),
+        settling=len(due_attempts) < len(due),
         outdated=[name for name in outdated if name not in kept],
-        stale_before=stale_before(spec, schedule, calendar.round, now),
+        stale_before=stale_before(spec, schedule, round_state.round, now),
     )
 
 
 def _carried(
     spec: ProbeSpec,
     failures: Iterable[Record],
-    counting: Mapping[Place, list[Record]],
+    counting: Mapping[TargetKey, list[Record]],
     nodes: Nodes,
     settled_by: float,
-) -> dict[Place, list[Record]]:
+) -> dict[TargetKey, list[Record]]:
     """The failures of earlier revisions that this one matches."""
-    carried: dict[Place, list[Record]] = defaultdict(list)
+    carried: dict[TargetKey, list[Record]] = defaultdict(list)
     for run in failures:
-        place, node = Place.of(run, spec.coverage), nodes[run.node or ""]
+        key, node = TargetKey.of(run, spec.coverage), nodes[run.node or ""]
         # A node in flux may lack a label of the selector for a while.
-        was_selected = any(each.node == node.name for each in counting.get(place, ()))
-        selected = node.has(spec.node_selector) or (was_selected and node.is_in_flux(settled_by))
+        was_selected = any(each.node == node.name for each in counting.get(key, ()))
+        selected = node.has(spec.node_selector) or (was_selected and node.is_unsettled(settled_by))
         if selected and matches(run.offer, spec.offer):
-            carried[place].append(run)
+            carried[key].append(run)
     return carried
 
 
 def _outdated(
-    by_place: Mapping[Place, list[Record]], tracks: list[Track], first: int, limits: HistoryLimits
+    by_target: Mapping[TargetKey, list[Record]],
+    histories: list[TargetHistory],
+    first: int,
+    limits: HistoryLimits,
 ) -> Iterator[str]:
-    rest = dict(by_place)
-    for track in tracks:
-        runs = rest.pop(track.place, [])
-        if len(runs) > len(track.essential):
-            yield from _past_the_limits(runs, track.essential, track.width, first, limits)
+    rest = dict(by_target)
+    for history in histories:
+        runs = rest.pop(history.key, [])
+        if len(runs) > len(history.needed):
+            yield from _past_the_limits(runs, history.needed, history.width, first, limits)
     # Nodes that have left, and resources of an earlier spec, share one history.
     others = (run for runs in rest.values() for run in runs)
     yield from _past_the_limits(others, set(), 1, first, limits)
 
 
 def _past_the_limits(
-    runs: Iterable[Record], essential: set[str], width: int, first: int, limits: HistoryLimits
+    runs: Iterable[Record], needed: set[str], width: int, first: int, limits: HistoryLimits
 ) -> Iterator[str]:
     room = {False: width * limits.passed, True: width * limits.failed}
     oldest_first = sorted(runs, key=lambda r: (r.at, r.attempt.round, r.attempt.number, r.name))
     for run in reversed(oldest_first):
         if run.verdict:
             room[run.is_alarming] -= 1
-            if room[run.is_alarming] < 0 and run.name not in essential:
+            if room[run.is_alarming] < 0 and run.name not in needed:
                 yield run.name
         elif run.attempt.round < first:
             yield run.name

@@ -17,7 +17,7 @@ RUN_NOW_BYTES = 256
 
 
 @dataclass(frozen=True)
-class Calendar:
+class RoundState:
     round: Round
     next_round_at: datetime | None
     last_handled_run_now: str | None
@@ -26,7 +26,7 @@ class Calendar:
     def is_open(self) -> bool:
         return self.round.finished_at is None
 
-    def closed(self, schedule: Schedule | None, now: float) -> "Calendar":
+    def closed(self, schedule: Schedule | None, now: float) -> "RoundState":
         """The times that came up during the round are gone."""
         took = max(round(now - self.round.started_at.timestamp()), 0)
         ended = self.round.model_copy(
@@ -39,9 +39,9 @@ def moment(unix: float) -> datetime:
     return datetime.fromtimestamp(int(unix), UTC)
 
 
-def calendar_of(
+def round_state_of(
     probe: UtilizationProbe, schedule: Schedule | None, halted: bool, now: float
-) -> Calendar:
+) -> RoundState:
     """The probe's round, which is a new one if that is due."""
     status, current = probe.status, probe.status.round
     asked = probe.metadata.annotations.get(RUN_NOW)
@@ -55,14 +55,14 @@ def calendar_of(
     if current is None or current.revision.digest != _checks(probe.spec):
         trigger = Trigger.SPEC
     elif halted or current.finished_at is None:
-        return Calendar(current, None, status.last_handled_run_now)
+        return RoundState(current, None, status.last_handled_run_now)
     elif asked and asked != status.last_handled_run_now:
         trigger = Trigger.RUN_NOW
     elif due and due.timestamp() <= now:
         trigger = Trigger.SCHEDULE
     else:
-        return Calendar(current, due, status.last_handled_run_now)
-    return Calendar(_begin(probe, trigger, now), None, asked or status.last_handled_run_now)
+        return RoundState(current, due, status.last_handled_run_now)
+    return RoundState(_begin(probe, trigger, now), None, asked or status.last_handled_run_now)
 
 
 def stale_before(spec: ProbeSpec, schedule: Schedule | None, current: Round, now: float) -> float:

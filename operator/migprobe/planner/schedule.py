@@ -23,7 +23,7 @@ NAMED = {
 EXPECTED = "Expected minute, hour, day, month and weekday, such as '0 3 * * *', or @daily."
 
 
-class Unworkable(Exception):
+class InvalidSpec(Exception):
     """The spec cannot be carried out. The message names the cause."""
 
     def __init__(self, obstacle: Obstacle, message: str) -> None:
@@ -71,7 +71,7 @@ def schedule_of(spec: ProbeSpec, uid: str, now: float) -> Schedule | None:
         schedule.before(schedule.after(now))
     except (CronSimError, ValueError) as error:
         message = f"spec.schedule {spec.schedule!r} is invalid. {error}. {EXPECTED}"
-        raise Unworkable(Obstacle.INVALID_SCHEDULE, message) from error
+        raise InvalidSpec(Obstacle.INVALID_SCHEDULE, message) from error
     return schedule
 
 
@@ -80,4 +80,4 @@ def _zone(name: str) -> ZoneInfo:
         return ZoneInfo(name)
     except (KeyError, ValueError, OSError) as error:
         message = f"spec.timeZone {name!r} is unknown. Expected a name such as Europe/Berlin."
-        raise Unworkable(Obstacle.INVALID_TIME_ZONE, message) from error
+        raise InvalidSpec(Obstacle.INVALID_TIME_ZONE, message) from error

@@ -9,7 +9,7 @@ from migprobe.api.model import one_line
 from migprobe.api.resources import ProbeRun, UtilizationProbe
 from migprobe.api.spec import HOSTNAME, RunSpec
 from migprobe.api.status import Obstacle
-from migprobe.planner.schedule import Unworkable
+from migprobe.planner.schedule import InvalidSpec
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
@@ -18,7 +18,7 @@ def check_selector(resource: UtilizationProbe | ProbeRun) -> None:
     """Raises Unworkable."""
     if field := next(_empty_fields(resource), None):
         is_a_run = isinstance(resource, ProbeRun)
-        raise Unworkable(
+        raise InvalidSpec(
             Obstacle.INVALID_NODE_SELECTOR,
             f"{field} has no value, as when a variable is unset. Give it one or leave it out, and "
             f"{'create another ProbeRun' if is_a_run else 'apply the manifest again'}.",

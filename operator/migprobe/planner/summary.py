@@ -45,7 +45,7 @@ class Summary:
         # A pass has to wait for every target. A fleet should hear of a failure at once.
         if self._has_had_a_round:
             return group
-        return next(filter(self._tells_early, self.tally.groups), None)
+        return next(filter(self._is_reported_early, self.tally.groups), None)
 
     @property
     def shown(self) -> list[Record]:
@@ -56,12 +56,12 @@ class Summary:
 
     def outcome(self, runs: Mapping[str, RunStatus], nothing_offered: RunStatus | None) -> Outcome:
         """`nothing_offered` is the verdict for a probe with no targets."""
-        calendar, tally = self.plan.calendar, self.tally
+        round_state, tally = self.plan.round_state, self.tally
         status, situation = self._verdict(runs) if nothing_offered is None else _as(nothing_offered)
         overview: dict[str, object] = {
-            "round": calendar.round,
-            "next_round_at": calendar.next_round_at,
-            "last_handled_run_now": calendar.last_handled_run_now,
+            "round": round_state.round,
+            "next_round_at": round_state.next_round_at,
+            "last_handled_run_now": round_state.last_handled_run_now,
             "coverage": tally.covered,
             "causes": tally.causes or None,
             "worst": None if self._is_single else tally.worst or None,
@@ -86,7 +86,7 @@ class Summary:
             if verdict is Verdict.PASSED and self.tally.unchecked:
                 findings.insert(0, incomplete(self.tally.unchecked))
                 verdict, reason = findings[0].reason.verdict, findings[0].reason
-            findings[1:] = map(_in_passing, findings[1:])
+            findings[1:] = map(_skip_as_note, findings[1:])
             if self.tally.unhealthy and not any(each.reason in UNHEALTHY for each in findings):
                 findings.append(_unhealthy(self.tally.unhealthy))
             message = one_line(f"{self._counts()} {findings[0].message}", WORDS_BYTES)
@@ -106,7 +106,7 @@ class Summary:
             return Stage.PROBING, f"{self._counts()} {self._settling}".rstrip()
         if self._settling:
             return Stage.STARTING, self._settling
-        repeats = any(track.suspects for track in self.plan.tracks)
+        repeats = any(history.unconfirmed for history in self.plan.histories)
         return (
             Stage.STARTING,
             "Repeating a run that did not pass." if repeats else "Starting a run.",
@@ -121,15 +121,15 @@ class Summary:
             text += f" Passed without a reading at rest: {covered.rest_not_seen}."
         if covered.slow:
             text += f" Slower than their peers: {covered.slow}."
-        if (widest := max(track.width for track in self.plan.tracks)) > self.policy.budget:
+        if (widest := max(history.width for history in self.plan.histories)) > self.policy.budget:
             text += f" To load all slices of a node together, budget.runs must be {widest}."
         return text
 
-    def _tells_early(self, group: Group) -> bool:
+    def _is_reported_early(self, group: Group) -> bool:
         if not (self.probe.spec.recurs and group.verdict in ALARMING):
             return False
         # Whoever edits the spec to cure a failure waits for the new run.
-        awaited = {run.name for track in self.plan.tracks for run in track.awaited}
+        awaited = {run.name for history in self.plan.histories for run in history.awaited}
         return any(run.name not in awaited for run in group.runs)
 
     @property
@@ -141,17 +141,17 @@ class Summary:
     @property
     def _explained(self) -> list[Group]:
         if (first := self.decisive) is None:
-            return self.tally.troubles[:CAUSES_EXPLAINED]
+            return self.tally.problems[:CAUSES_EXPLAINED]
         return sorted(self.tally.groups, key=lambda group: group is not first)[:CAUSES_EXPLAINED]
 
     @property
     def _first_run(self) -> list[Record]:
         """Later rounds must not move the conditions."""
-        return [] if self._has_had_a_round else self.plan.tracks[0].latest
+        return [] if self._has_had_a_round else self.plan.histories[0].latest
 
     @property
     def _has_had_a_round(self) -> bool:
-        return self.plan.calendar.round.last_duration_seconds is not None
+        return self.plan.round_state.round.last_duration_seconds is not None
 
     @property
     def _is_single(self) -> bool:
@@ -193,7 +193,7 @@ def _unhealthy(by_node: Counter[str]) -> Finding:
     )
 
 
-def _in_passing(finding: Finding) -> Finding:
+def _skip_as_note(finding: Finding) -> Finding:
     """A skip that does not give the verdict is no error."""
     is_a_skip = finding.reason.verdict is Verdict.SKIPPED
     return finding.model_copy(update={"severity": Severity.NOTE}) if is_a_skip else finding

@@ -9,7 +9,7 @@ from statistics import median
 
 from migprobe.api.findings import Reason, Verdict
 from migprobe.api.status import CauseCount, Covered, SlowTarget, Target
-from migprobe.planner.history import Track
+from migprobe.planner.history import TargetHistory
 from migprobe.planner.offers import Nodes
 from migprobe.planner.plan import Plan
 from migprobe.planner.records import Record
@@ -45,14 +45,14 @@ class Tally:
     """The failures from before the revision. Under OneNode, a group has only the next in line."""
 
     @property
-    def troubles(self) -> list[Group]:
+    def problems(self) -> list[Group]:
         return [group for group in self.groups if group.verdict is not Verdict.PASSED]
 
     @property
     def causes(self) -> list[CauseCount]:
         return [
             CauseCount(reason=each.reason, verdict=each.verdict, targets=len(each.runs))
-            for each in self.troubles
+            for each in self.problems
         ]
 
     @property
@@ -60,7 +60,7 @@ class Tally:
         """The causes take turns, so that a common one cannot hide a rare one."""
 
         def in_turns(skipped: bool) -> Iterator[Record]:
-            runs = (g.runs for g in self.troubles if (g.verdict is Verdict.SKIPPED) == skipped)
+            runs = (g.runs for g in self.problems if (g.verdict is Verdict.SKIPPED) == skipped)
             return filter(None, chain.from_iterable(zip_longest(*runs)))
 
         return list(map(_target, islice(chain(in_turns(False), in_turns(True)), WORST_LISTED)))
@@ -79,28 +79,28 @@ class Tally:
 
 def tally(plan: Plan, nodes: Nodes) -> Tally:
     states: Counter[str] = Counter()
-    standing: list[Record] = []
+    latest: list[Record] = []
     skipped: list[Record] = []
-    for track in plan.tracks:
-        standing += track.standing
-        skipped += (run for run in track.last_finished if run.verdict is Verdict.SKIPPED)
-        states["flaky"] += track.flaky
-        if _unchecked_since(track, plan, nodes) < plan.stale_before:
+    for history in plan.histories:
+        latest += history.verdicts
+        skipped += (run for run in history.last_finished if run.verdict is Verdict.SKIPPED)
+        states["flaky"] += history.flaky
+        if _unchecked_since(history, plan, nodes) < plan.stale_before:
             state = "stale"
         else:
-            state = "skipped" if track.last_finished and not track.suspects else "pending"
-        states[state] += track.width - len(track.standing)
+            state = "skipped" if history.last_finished and not history.unconfirmed else "pending"
+        states[state] += history.width - len(history.verdicts)
 
-    counted = [run for run in standing if run.is_alarming or run.at >= plan.stale_before]
-    states["stale"] += len(standing) - len(counted)
+    counted = [run for run in latest if run.is_alarming or run.at >= plan.stale_before]
+    states["stale"] += len(latest) - len(counted)
     states.update(str(run.verdict).lower() for run in counted)
     slow = sorted(_slow(counted), key=lambda each: (each.speed, each.run))
     covered = Covered(
-        targets=sum(track.width for track in plan.tracks),
+        targets=sum(history.width for history in plan.histories),
         remaining=plan.remaining,
         slow=len(slow),
         rest_not_seen=sum(run.missed_rest for run in counted),
-        oldest_verdict_at=moment(min(run.at for run in standing)) if standing else None,
+        oldest_verdict_at=moment(min(run.at for run in latest)) if latest else None,
         **states,
     )
     passed = {run.offer for run in counted if run.verdict is Verdict.PASSED}
@@ -108,29 +108,29 @@ def tally(plan: Plan, nodes: Nodes) -> Tally:
         covered=covered,
         groups=_grouped(counted + skipped),
         slow=slow[:SLOW_LISTED],
-        has_old_passes=len(counted) < len(standing),
+        has_old_passes=len(counted) < len(latest),
         unhealthy=_unhealthy(plan, nodes),
         unchecked=unchecked_of(plan, passed, nodes),
-        carried=[run for track in plan.tracks for run in track.carried],
+        carried=[run for history in plan.histories for run in history.carried],
     )
 
 
 def _unhealthy(plan: Plan, nodes: Nodes) -> Counter[str]:
     counts: Counter[str] = Counter()
-    for name, offer in (track.place for track in plan.tracks):
+    for name, offer in (history.key for history in plan.histories):
         node = nodes.get(name or "")
         if node and offer in node.unhealthy and node.plugin_is_up and not node.maintenance:
             counts[node.name] += node.unhealthy[offer]
     return counts
 
 
-def _unchecked_since(track: Track, plan: Plan, nodes: Nodes) -> float:
+def _unchecked_since(history: TargetHistory, plan: Plan, nodes: Nodes) -> float:
     """Of its devices with no verdict. A resource that a node has just got is not overdue."""
-    current, node = plan.calendar.round, nodes.get(track.place.node or "")
-    if not track.runs:
+    current, node = plan.round_state.round, nodes.get(history.key.node or "")
+    if not history.runs:
         return current.started_at.timestamp() if current.finished_at is None else math.inf
-    if track.runs[0].attempt.number < ROUNDS_UNTIL_STALE:
-        return track.runs[-1].at
+    if history.runs[0].attempt.number < ROUNDS_UNTIL_STALE:
+        return history.runs[-1].at
     return max(current.revision.since.timestamp(), node.changed if node else 0)
 
 

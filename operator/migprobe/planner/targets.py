@@ -13,12 +13,12 @@ from migprobe.api.status import Obstacle
 from migprobe.planner.nodes import is_gpu
 from migprobe.planner.offers import Nodes
 from migprobe.planner.records import Record
-from migprobe.planner.schedule import Unworkable
+from migprobe.planner.schedule import InvalidSpec
 
 MAX_TARGETS = 20_000
 
 
-class Place(NamedTuple):
+class TargetKey(NamedTuple):
     """A resource on a node. A pod cannot ask for one of its devices in particular."""
 
     node: str | None
@@ -26,33 +26,33 @@ class Place(NamedTuple):
     offer: str
 
     @classmethod
-    def of(cls, run: Record, coverage: Coverage) -> "Place":
+    def of(cls, run: Record, coverage: Coverage) -> "TargetKey":
         return cls(None if coverage is Coverage.ONE_NODE else run.node, run.offer)
 
 
-def places(
-    spec: ProbeSpec, nodes: Nodes, runs: Mapping[Place, Sequence[Record]], settled_by: float
-) -> dict[Place, int]:
+def targets_of(
+    spec: ProbeSpec, nodes: Nodes, runs: Mapping[TargetKey, Sequence[Record]], settled_by: float
+) -> dict[TargetKey, int]:
     """Each with the number of its devices to check."""
     pattern, every = spec.offer, spec.coverage is not Coverage.ONE_NODE
     if not every and "*" not in pattern:
-        return {Place(None, pattern): 1}
+        return {TargetKey(None, pattern): 1}
     on_node = _by_node(chain.from_iterable(runs.values()))
 
-    found: dict[Place, int] = {}
+    found: dict[TargetKey, int] = {}
     for node in nodes.values():
         selected = node.has(spec.node_selector)
         offers = node.installed if selected else {}
         # A device plugin that restarts must not take a failure out of the count.
-        if node.is_in_flux(settled_by):
+        if node.is_unsettled(settled_by):
             listed = dict.fromkeys(node.devices, 1) if selected and every else {}
             offers = (_last_probed(on_node[node.name]) or offers or listed) | offers
         for offer, count in offers.items():
             if matches(offer, pattern):
                 width = count if spec.coverage is Coverage.EVERY_SLICE else 1
-                found[Place(node.name if every else None, offer)] = width
+                found[TargetKey(node.name if every else None, offer)] = width
     if (total := sum(found.values())) > MAX_TARGETS:
-        raise Unworkable(
+        raise InvalidSpec(
             Obstacle.TOO_MANY_TARGETS,
             f"The probe has {total:,} targets, and the limit is {MAX_TARGETS:,}. Split it by "
             "nodeSelector or by resource.",
@@ -64,12 +64,12 @@ def still_there(
     failures: Collection[Record], runs: Iterable[Record], nodes: Nodes, settled_by: float
 ) -> list[Record]:
     """Those whose node has their resource, or may have it once it has settled."""
-    in_flux = {
+    unsettled = {
         node.name
         for run in failures
-        if (node := nodes.get(run.node or "")) and node.is_in_flux(settled_by)
+        if (node := nodes.get(run.node or "")) and node.is_unsettled(settled_by)
     }
-    on_node = _by_node(run for run in runs if run.node in in_flux)
+    on_node = _by_node(run for run in runs if run.node in unsettled)
     return [
         run
         for run in failures
@@ -87,11 +87,11 @@ def _by_node(runs: Iterable[Record]) -> dict[str | None, list[Record]]:
 
 def _last_probed(runs: Sequence[Record]) -> dict[str, int]:
     """The resources that a node had when it was last probed in working order."""
-    in_order = [run for run in runs if run.attempt.node_state] or runs
-    if not in_order:
+    healthy = [run for run in runs if run.attempt.node_state] or runs
+    if not healthy:
         return {}
-    state = max(in_order, key=lambda run: run.at).attempt.node_state
-    return {run.offer: run.attempt.size for run in in_order if run.attempt.node_state == state}
+    state = max(healthy, key=lambda run: run.at).attempt.node_state
+    return {run.offer: run.attempt.size for run in healthy if run.attempt.node_state == state}
 
 
 @lru_cache(maxsize=1024)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from migprobe.api.findings import Finding, Reason, Severity, Verdict
 from migprobe.api.resources import RUN_NOW
-from migprobe.planner.history import Track
+from migprobe.planner.history import TargetHistory
 from migprobe.planner.offers import Nodes
 from migprobe.planner.plan import Plan
 
@@ -34,13 +34,13 @@ class Unchecked:
 
 
 def unchecked_of(plan: Plan, passed: set[str], nodes: Nodes) -> list[Unchecked]:
-    by_offer: dict[str, list[Track]] = defaultdict(list)
+    by_offer: dict[str, list[TargetHistory]] = defaultdict(list)
     installed = {offer for node in nodes.values() for offer in node.installed}
-    for track in (each for each in plan.tracks if each.place.offer not in passed):
+    for history in (each for each in plan.histories if each.key.offer not in passed):
         # While a node is in flux, its old runs can bring back a resource that it lost long ago.
-        if track.place.offer in installed or not track.missed_a_round(plan.calendar.round):
-            by_offer[track.place.offer].append(track)
-    return [_unchecked(offer, tracks) for offer, tracks in sorted(by_offer.items())]
+        if history.key.offer in installed or not history.missed_a_round(plan.round_state.round):
+            by_offer[history.key.offer].append(history)
+    return [_unchecked(offer, histories) for offer, histories in sorted(by_offer.items())]
 
 
 def incomplete(unchecked: Sequence[Unchecked]) -> Finding:
@@ -64,8 +64,8 @@ def _finding(severity: Severity, message: str, fix: str) -> Finding:
     return Finding(reason=reason, severity=severity, layer=reason.layer, message=message, fix=fix)
 
 
-def _unchecked(offer: str, tracks: Sequence[Track]) -> Unchecked:
-    last = (run for track in tracks for run in track.last_finished)
+def _unchecked(offer: str, histories: Sequence[TargetHistory]) -> Unchecked:
+    last = (run for history in histories for run in history.last_finished)
     skips = Counter(run.reason for run in last if run.reason and run.verdict is Verdict.SKIPPED)
     usual = max(sorted(skips), key=skips.__getitem__, default=None)
-    return Unchecked(offer, usual, has_old_passes=any(track.standing for track in tracks))
+    return Unchecked(offer, usual, has_old_passes=any(history.verdicts for history in histories))

@@ -9,10 +9,10 @@ from migprobe.api.findings import ProbeReason, Verdict
 from migprobe.api.model import Model
 from migprobe.api.saved import Unreadable
 from migprobe.api.status import Covered, ProbeStatus
-from migprobe.planner.carrying import past_of
-from migprobe.planner.history import Track
+from migprobe.planner.carry_over import carry_over
+from migprobe.planner.history import TargetHistory
 from migprobe.planner.records import ALARMING, Record
-from migprobe.planner.targets import MAX_TARGETS, Place
+from migprobe.planner.targets import MAX_TARGETS, TargetKey
 
 
 class Mark(StrEnum):
@@ -40,17 +40,19 @@ def cells_of(status: ProbeStatus, coverage: Coverage, runs: Iterable[Record]) ->
     assert status.coverage
     first = status.round.revision.first_round if status.round else 0
     runs = list(runs)
-    by_place: dict[Place, list[Record]] = defaultdict(list)
+    by_place: dict[TargetKey, list[Record]] = defaultdict(list)
     for run in runs:
         if run.attempt.round >= first:
-            by_place[Place.of(run, coverage)].append(run)
-    carried: dict[Place, list[Record]] = defaultdict(list)
+            by_place[TargetKey.of(run, coverage)].append(run)
+    carried: dict[TargetKey, list[Record]] = defaultdict(list)
     listed = {each.run for each in status.worst or []}
-    for run in past_of(runs, status.round.revision).failures if status.round else ():
+    for run in carry_over(runs, status.round.revision).failures if status.round else ():
         # Under OneNode, only the status tells whether the probe still matches the run's node.
         if coverage is not Coverage.ONE_NODE or run.name in listed:
-            carried[Place.of(run, coverage)].append(run)
-    tracks = [Track(place, _width(each), each, carried[place]) for place, each in by_place.items()]
+            carried[TargetKey.of(run, coverage)].append(run)
+    tracks = [
+        TargetHistory(place, _width(each), each, carried[place]) for place, each in by_place.items()
+    ]
     tracks = [track for track in tracks if not _has_left(track, status)]
     if sum(track.width - len(track.runs) for track in tracks) > MAX_TARGETS:
         raise Unreadable(f"its runs' spec.attempt.size add up to over {MAX_TARGETS:,} targets")
@@ -72,7 +74,7 @@ def _width(runs: Sequence[Record]) -> int:
     return min(max(size, 1), MAX_TARGETS)
 
 
-def _has_left(track: Track, status: ProbeStatus) -> bool:
+def _has_left(track: TargetHistory, status: ProbeStatus) -> bool:
     """Runs stay in the history when their node or resource goes, and no longer count."""
     if (current := status.round) is None:
         return False
@@ -86,20 +88,20 @@ def _has_left(track: Track, status: ProbeStatus) -> bool:
     return len(listed) == due and failure.name not in listed
 
 
-def _cells(track: Track) -> Iterator[tuple[float, Cell]]:
+def _cells(track: TargetHistory) -> Iterator[tuple[float, Cell]]:
     """As fleet.tally counts them, each with its time."""
 
     def cell(state: Mark, run: Record | None) -> Cell:
         reason, name = (run.reason, run.name) if run else (None, None)
-        node = track.place.node or (run.node if run else None)
-        return Cell(node=node, resource=track.place.offer, state=state, reason=reason, run=name)
+        node = track.key.node or (run.node if run else None)
+        return Cell(node=node, resource=track.key.offer, state=state, reason=reason, run=name)
 
-    for run in track.standing:
+    for run in track.verdicts:
         yield run.at, cell(Mark(str(run.verdict).lower()), run)
     skipped = next((run for run in track.last_finished if run.verdict is Verdict.SKIPPED), None)
-    stood_back = track.last_finished and not track.suspects
+    stood_back = track.last_finished and not track.unconfirmed
     blank = cell(Mark.SKIPPED, skipped) if stood_back else cell(Mark.PENDING, None)
-    for _ in range(track.width - len(track.standing)):
+    for _ in range(track.width - len(track.verdicts)):
         yield min(run.at for run in track.runs), blank
 
 

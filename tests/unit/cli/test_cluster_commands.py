@@ -113,7 +113,7 @@ def test_an_empty_context_is_also_refused_before_the_command():
 
 def test_the_overview_names_what_went_unchecked():
     world = World([node("a", devices={SLICE: 1, SMALL: 1})], resource="nvidia.com/mig-*")
-    world.play(world.by_place({SLICE: BUSY}))
+    world.play(world.by_target({SLICE: BUSY}))
     found, console = overview([world.probe], T0), Console(width=999)
     with console.capture() as printed:
         console.print(overview_view(found))

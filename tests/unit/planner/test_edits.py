@@ -199,7 +199,7 @@ def test_no_edit_gives_a_pass_without_a_new_run(seed):
     world = World(nodes, **{field: rng.choice(values) for field, values in choices.items()})
 
     for step in range(120):
-        orders, spec = world.reconcile(), world.probe.spec
+        due_attempts, spec = world.reconcile(), world.probe.spec
         matched = {
             (name, offer)
             for name, offer in failing
@@ -213,16 +213,16 @@ def test_no_edit_gives_a_pass_without_a_new_run(seed):
             assert bool(matched) == (world.status.verdict == "Failed")
         assert len(world.runs) <= 6 * 8
 
-        if orders and rng.random() < 0.85:
+        if due_attempts and rng.random() < 0.85:
             picked = spec.node_selector.get("name") or rng.choice("abc")
-            (name,) = world.start(rng.choice(orders), picked)
+            (name,) = world.start(rng.choice(due_attempts), picked)
             world.now += 1
             if rng.random() < 0.05:
                 world.edit(hold=f"{step + 5}s")
                 continue
             world.finish(name, reason := rng.choice([PASS, PASS, BUSY, BUSY, LOW]))
-            place = {(world.runs[name].node, world.runs[name].offer)}
-            failing = {LOW: failing | place, PASS: failing - place}.get(reason, failing)
+            key = {(world.runs[name].node, world.runs[name].offer)}
+            failing = {LOW: failing | key, PASS: failing - key}.get(reason, failing)
             # A first failure does not count before its repeat, but a pass from before it does.
             if world.runs[name].attempt.provisional and reason is LOW:
                 (repeat,) = (o for o in world.reconcile() if o.attempt.repeats)

@@ -37,7 +37,7 @@ def test_times_that_come_up_during_a_round_are_dropped(hourly):
     hourly.now += HOUR
     (name,) = hourly.start(hourly.reconcile()[0])
     hourly.now += 2.5 * HOUR
-    assert [order.attempt.round for order in hourly.reconcile()] == [2, 2]
+    assert [due.attempt.round for due in hourly.reconcile()] == [2, 2]
     hourly.finish(name, PASS)
     assert len(hourly.play()) == 2
     assert hourly.status.round.number == 2

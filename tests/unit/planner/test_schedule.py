@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from migprobe.api.spec import ProbeSpec
-from migprobe.planner.schedule import Unworkable, schedule_of
+from migprobe.planner.schedule import InvalidSpec, schedule_of
 
 ZONES = ["UTC", "Europe/Berlin", "America/New_York", "Australia/Lord_Howe", "Asia/Kathmandu"]
 
@@ -93,19 +93,19 @@ def test_a_schedule_as_people_paste_it(cron):
     ],
 )
 def test_a_bad_schedule_names_the_cause(cron, words):
-    with pytest.raises(Unworkable, match=words) as error:
+    with pytest.raises(InvalidSpec, match=words) as error:
         schedule(cron)
     assert error.value.obstacle == "InvalidSchedule"
 
 
 @pytest.mark.parametrize("zone", ["Mars/Olympus", "Europe", "../etc/passwd", "/etc/localtime", " "])
 def test_a_bad_time_zone_is_named(zone):
-    with pytest.raises(Unworkable, match=r"spec\.timeZone") as error:
+    with pytest.raises(InvalidSpec, match=r"spec\.timeZone") as error:
         schedule("@daily", zone)
     assert error.value.obstacle == "InvalidTimeZone"
 
 
 @given(st.lists(st.text("0123456789*/,-?#LW²aMON", min_size=1, max_size=4), min_size=5, max_size=5))
 def test_any_text_is_a_schedule_or_a_named_fault(fields):
-    with suppress(Unworkable):
+    with suppress(InvalidSpec):
         assert schedule(" ".join(fields)).after(NOW) > NOW

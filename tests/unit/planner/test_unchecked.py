@@ -19,7 +19,7 @@ def mixed(name, **fields):
 def played(outcomes, names="a", **spec):
     """`outcomes` has the reason by resource, or by node and resource."""
     world = World([mixed(name) for name in names], **{"resource": ALL} | spec)
-    world.play(world.by_place(outcomes))
+    world.play(world.by_target(outcomes))
     return world
 
 
@@ -49,10 +49,10 @@ def test_a_pass_on_any_node_covers_a_resource_and_labels_only_that_node():
 def test_ready_holds_through_busy_rounds_until_a_resources_pass_is_too_old():
     world = played({}, schedule="@hourly")
     for _ in range(2):
-        world.next_round(world.by_place({SLICE: BUSY}))
+        world.next_round(world.by_target({SLICE: BUSY}))
     assert world.readiness == ["Unknown", "True"]
     for _ in range(3):
-        world.next_round(world.by_place({SLICE: BUSY}))
+        world.next_round(world.by_target({SLICE: BUSY}))
     assert (world.status.reason, labels(world)) == ("CoverageIncomplete", {})
     assert "too old" in world.status.message
     world.next_round()
@@ -95,14 +95,14 @@ def test_a_device_plugin_that_restarts_does_not_complete_the_coverage(coverage):
 def test_many_unchecked_resources_are_counted_and_not_cut_off():
     offers = [f"nvidia.com/mig-{n}g.{'9' * 50}gb" for n in range(10, 40)]
     world = World([node("a", devices=dict.fromkeys([SLICE, *offers], 1))], resource=ALL)
-    world.play(world.by_place(dict.fromkeys(offers, BUSY)))
+    world.play(world.by_target(dict.fromkeys(offers, BUSY)))
     assert world.status.message.endswith("and 24 more.")
 
 
 def test_one_node_coverage_labels_no_node_of_which_it_checked_a_part():
     world = World([mixed("a"), mixed("b")], resource=ALL, coverage="OneNode")
-    for order, picked in zip(world.reconcile(), "ab", strict=True):
-        world.finish(*world.start(order, picked), PASS)
+    for due, picked in zip(world.reconcile(), "ab", strict=True):
+        world.finish(*world.start(due, picked), PASS)
     world.reconcile()
     assert (world.status.verdict, labels(world)) == ("Passed", {})
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from migprobe.api.findings import PROBE_REASONS, Reason
 from migprobe.api.spec import ProbeSpec
-from migprobe.planner.schedule import Unworkable
-from migprobe.planner.targets import places
+from migprobe.planner.schedule import InvalidSpec
+from migprobe.planner.targets import targets_of
 from tests.support.fleet_world import BUSY, LOW, PASS, SLICE, World, node, only
 
 NODES = [node(name) for name in "abc"]
@@ -161,13 +161,13 @@ def test_a_pattern_stands_for_what_is_offered(spec, expected, coverage):
     offered = ["nvidia.com/mig-1g.10gb", SLICE, "nvidia.com/gpu", "nvidia.com/hostdev"]
     devices = dict.fromkeys([*offered, "DRA:mig-1g.10gb", "DRA:gpu"], 2)
     nodes = {"a": node("a", devices=devices | {"nvidia.com/mig-7g.80gb": 0})}
-    found = places(ProbeSpec.model_validate(spec | {"coverage": coverage}), nodes, {}, 1)
-    assert {place.offer: count for place, count in found.items()} == dict.fromkeys(expected, 1)
+    found = targets_of(ProbeSpec.model_validate(spec | {"coverage": coverage}), nodes, {}, 1)
+    assert {key.offer: count for key, count in found.items()} == dict.fromkeys(expected, 1)
 
 
 def test_too_many_targets_are_refused():
     world = World([node(str(n), slices=56) for n in range(358)], coverage="EverySlice")
-    with pytest.raises(Unworkable, match="20,048 targets, and the limit is 20,000"):
+    with pytest.raises(InvalidSpec, match="20,048 targets, and the limit is 20,000"):
         world.reconcile()
 
 
@@ -209,9 +209,9 @@ def test_ready_follows_each_devices_last_verdict_whatever_is_pruned(data, covera
 
 def test_an_attempt_that_was_cut_short_is_completed():
     world = World([node("a", slices=3)], coverage="EverySlice")
-    (order,) = world.reconcile()
-    names = world.start(order)
+    (due,) = world.reconcile()
+    names = world.start(due)
     del world.runs[names[1]]
     (again,) = world.reconcile()
-    assert replace(again, waiting_since=0) == order
+    assert replace(again, waiting_since=0) == due
     assert world.start(again) == [names[1]]

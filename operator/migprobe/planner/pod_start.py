@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from migprobe.api.evidence import PodError, PodFailure
 from migprobe.api.model import unix
-from migprobe.controller.pod_spec import PULL
-from migprobe.kube.cluster import Json
+from migprobe.planner.pod_spec import PULL, Json
 
 # The kubelet would retry these for ever, and keep the device from tenants meanwhile.
 CANNOT_START = {
@@ -27,7 +26,7 @@ NO_SANDBOX = {
     "NetworkNotReady",
 }
 PAST_THE_SANDBOX = {"Pulling", "Pulled", "Created", "Started"}
-SIDECAR_PATIENCE_S = 30
+SIDECAR_GRACE_S = 30
 
 
 def start_failure(pod: Json, events: Sequence[Json], now: float) -> PodError | None:
@@ -40,7 +39,7 @@ def start_failure(pod: Json, events: Sequence[Json], now: float) -> PodError | N
         failure = _latest(events, NO_SANDBOX)
         return cannot_start(PodFailure.NO_SANDBOX, _quoted(failure)) if failure else None
     awaited = next((each["name"] for each in inits if not each.get("ready")), PULL)
-    is_at_work = now < unix(progress["lastTimestamp"]) + SIDECAR_PATIENCE_S
+    is_at_work = now < unix(progress["lastTimestamp"]) + SIDECAR_GRACE_S
     if awaited == PULL or progress["reason"] == "Pulling" or is_at_work:
         return None
     return cannot_start(PodFailure.SIDECAR, f"It waits for the injected container {awaited}.")
@@ -65,5 +64,5 @@ def _latest(events: Sequence[Json], reasons: set[str]) -> Json | None:
     return max(known, key=lambda event: event["lastTimestamp"], default=None)
 
 
-def _quoted(news: Json) -> str:
-    return f"{news['reason']}: {news.get('message', '')}"
+def _quoted(state: Json) -> str:
+    return f"{state['reason']}: {state.get('message', '')}"

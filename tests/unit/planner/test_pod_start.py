@@ -2,8 +2,8 @@
 
 import pytest
 
-from migprobe.controller.pod_state import has_ended, is_abandoned
-from migprobe.controller.steps import first_evidence, follow_pod, is_slow_to_start
+from migprobe.planner.pod_state import has_ended, is_deleted_before_start
+from migprobe.planner.steps import first_evidence, follow_pod, is_slow_to_start
 from tests.support.builders import CREATED, SETTINGS, ended, pod, resource
 from tests.support.scenes import T0
 
@@ -92,7 +92,10 @@ def test_an_injected_container_that_is_pulled_or_has_just_started_is_awaited():
     ],
 )
 def test_only_a_deleted_pod_whose_image_is_not_there_is_removed_by_force(burner, grace, expected):
-    assert is_abandoned(burner | {"metadata": {"deletionGracePeriodSeconds": grace}}) is expected
+    assert (
+        is_deleted_before_start(burner | {"metadata": {"deletionGracePeriodSeconds": grace}})
+        is expected
+    )
 
 
 def test_a_pod_has_ended_before_its_phase_says_so_but_not_while_a_sidecar_runs():

@@ -8,18 +8,18 @@ import pytest
 from migprobe.api.findings import Reason
 from migprobe.api.status import RunStatus
 from migprobe.client.doctor import resources_check
-from migprobe.controller.node_steps import RESTART_PATIENCE_S, with_health, yielding
-from migprobe.controller.steps import Waiting, first_evidence, follow_pod, without_a_node
 from migprobe.judge import judge
 from migprobe.planner.conditions import with_conditions
+from migprobe.planner.node_steps import RESTART_GRACE_S, with_health, with_maintenance
 from migprobe.planner.nodes import Node
 from migprobe.planner.rounds import moment
+from migprobe.planner.steps import Waiting, first_evidence, follow_pod, without_a_node
 from tests.support.builders import CREATED, SETTINGS, ended, pod, resource
 from tests.support.fleet_world import PASS, SLICE, World, only
 from tests.support.scenes import T0, Scene, phase, report
 
 OTHER = "nvidia.com/mig-1g.10gb"
-RUNNING, LATER = pod({"running": {}}), RESTART_PATIENCE_S
+RUNNING, LATER = pod({"running": {}}), RESTART_GRACE_S
 
 
 def node(healthy, of=1, others=1, name="n", **fields):
@@ -50,7 +50,9 @@ class Life:
             step = follow_pod(run, burner, evidence, SETTINGS, self.now)
         else:
             step = burner
-        step = yielding(with_health(step, run, stored, nodes, self.now), nodes, False, self.now)
+        step = with_maintenance(
+            with_health(step, run, stored, nodes, self.now), nodes, False, self.now
+        )
         if isinstance(step, Waiting):
             status = RunStatus(evidence=step.evidence)
             status = with_conditions(status, step.stage, False, 1, [], moment(self.now))

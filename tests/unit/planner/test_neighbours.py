@@ -3,10 +3,10 @@
 import pytest
 
 from migprobe.client.doctor import Check, resources_check, with_other_schedulers
-from migprobe.controller.steps import first_evidence, without_a_node
 from migprobe.planner import dra
 from migprobe.planner.nodes import MIG_STATE, SHARING, Node
 from migprobe.planner.offers import candidates
+from migprobe.planner.steps import first_evidence, without_a_node
 from tests.support.builders import CREATED, SETTINGS, pod_for, resource
 from tests.support.fleet_world import SLICE, node
 

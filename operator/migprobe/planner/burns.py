@@ -69,7 +69,7 @@ def with_others(evidence: Evidence, ours: Burn, others: Collection[Burn]) -> Evi
     )
 
 
-class Burns:
+class BurnTracker:
     """By their pods' names. One that is over stays for a while, since its pod may go at once."""
 
     def __init__(self) -> None:

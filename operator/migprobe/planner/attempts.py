@@ -8,19 +8,19 @@ from migprobe.api.findings import UNHEALTHY, Reason, Verdict
 from migprobe.api.resources import API_VERSION, ProbeRun, UtilizationProbe
 from migprobe.api.spec import DRA, Attempt, ProbeSpec, Work
 from migprobe.api.status import Round
-from migprobe.planner.history import Track
+from migprobe.planner.history import TargetHistory
 from migprobe.planner.names import MANAGED_BY, owned_by, probe_label, run_name
 from migprobe.planner.nodes import Node
 from migprobe.planner.offers import Nodes
-from migprobe.planner.targets import Place
+from migprobe.planner.targets import TargetKey
 
-PATIENCE_S = 3600
+MAX_WAIT_S = 3600
 """With a node that keeps changing, and before a changed node that was busy is tried again."""
 
 
 @dataclass(frozen=True, slots=True)
-class Order:
-    place: Place
+class DueAttempt:
+    key: TargetKey
     node: str | None
     attempt: Attempt
     waiting_since: float
@@ -28,7 +28,7 @@ class Order:
     def names(self, probe: UtilizationProbe) -> list[str]:
         attempt = self.attempt
         return [
-            run_name(probe.metadata, attempt.round, *self.place, attempt.number, index)
+            run_name(probe.metadata, attempt.round, *self.key, attempt.number, index)
             for index in range(attempt.size)
         ]
 
@@ -39,9 +39,9 @@ class Order:
         if self.node:
             work["node"] = self.node
         if probe.spec.resource:
-            work["resource"] = self.place.offer
+            work["resource"] = self.key.offer
         elif probe.spec.profile:
-            work["profile"] = self.place.offer.removeprefix(f"{DRA}mig-")
+            work["profile"] = self.key.offer.removeprefix(f"{DRA}mig-")
         return {
             "apiVersion": API_VERSION,
             "kind": ProbeRun.kind,
@@ -55,7 +55,7 @@ class Order:
 
 
 @dataclass(frozen=True)
-class Scheduler:
+class AttemptPlanner:
     spec: ProbeSpec
     round: Round
     nodes: Nodes
@@ -63,68 +63,68 @@ class Scheduler:
     """The most runs that fit the cluster's budget at once."""
     settled_by: float
 
-    def order_for(self, track: Track) -> Order | None:
-        node = self.nodes.get(track.place.node or "")
-        last = track.latest[0].attempt if track.latest else None
+    def next_attempt(self, history: TargetHistory) -> DueAttempt | None:
+        node = self.nodes.get(history.key.node or "")
+        last = history.latest[0].attempt if history.latest else None
         is_open = self.round.finished_at is None
-        had_its_turn = last is not None and last.round == self.round.number
-        if last and had_its_turn and is_open and len(track.latest) < last.size:
+        ran_this_round = last is not None and last.round == self.round.number
+        if last and ran_this_round and is_open and len(history.latest) < last.size:
             # The operator stopped halfway through creating them, or one was deleted.
-            return Order(track.place, track.place.node, last, waiting_since=-1)
-        if track.under_way:
+            return DueAttempt(history.key, history.key.node, last, waiting_since=-1)
+        if history.in_progress:
             return None
-        repeats = bool(track.suspects)
+        repeats = bool(history.unconfirmed)
         # Under OneNode, the round goes on from one mended node to the next that had failed.
-        has_passed = all(run.verdict is Verdict.PASSED for run in track.latest)
-        goes_on = has_passed and track.failure in track.awaited
-        is_its_turn = is_open and (goes_on or not had_its_turn)
-        if not (repeats or is_its_turn or self._has_changed(node, track)):
+        has_passed = all(run.verdict is Verdict.PASSED for run in history.latest)
+        goes_on = has_passed and history.failure in history.awaited
+        is_due = is_open and (goes_on or not ran_this_round)
+        if not (repeats or is_due or self._has_changed(node, history)):
             return None
         attempt = Attempt(
             round=self.round.number,
             number=last.number + 1 if last else 1,
             first_round=self.round.revision.first_round,
-            size=min(track.width, self.widest),
-            provisional=self.spec.recurs and not repeats and track.failure is None,
+            size=min(history.width, self.widest),
+            provisional=self.spec.recurs and not repeats and history.failure is None,
             repeats=repeats,
             node_state=node.state if node and node.installed and not node.is_changing else "",
         )
-        waiting_since = -1 if repeats or track.carried else track.checked_at
-        return Order(track.place, self._node(track), attempt, waiting_since)
+        waiting_since = -1 if repeats or history.carried else history.checked_at
+        return DueAttempt(history.key, self._node(history), attempt, waiting_since)
 
-    def must_wait(self, order: Order) -> bool:
+    def must_wait(self, due: DueAttempt) -> bool:
         """An exporter needs time after a change. A node that keeps changing gets its turn too."""
-        node, began = self.nodes.get(order.node or ""), self.round.started_at.timestamp()
+        node, began = self.nodes.get(due.node or ""), self.round.started_at.timestamp()
         if node is None or node.maintenance or node.changed <= self.settled_by:
             return False
-        return self.round.finished_at is not None or self.settled_by < began + PATIENCE_S
+        return self.round.finished_at is not None or self.settled_by < began + MAX_WAIT_S
 
-    def _has_changed(self, node: Node | None, track: Track) -> bool:
+    def _has_changed(self, node: Node | None, history: TargetHistory) -> bool:
         if not (self.spec.on_node_change and node) or node.maintenance:
             return False
-        offer = track.place.offer
-        was_unhealthy = any(run.reason in UNHEALTHY for run in track.latest)
+        offer = history.key.offer
+        was_unhealthy = any(run.reason in UNHEALTHY for run in history.latest)
         if offer in node.unhealthy and offer not in node.offered:
             return not was_unhealthy and node.counts_changed <= self.settled_by
-        if node.is_in_flux(self.settled_by):
+        if node.is_unsettled(self.settled_by):
             return False
         if was_unhealthy and offer not in node.unhealthy:
             return True
-        lacks_a_verdict = bool(track.carried) or not track.standing
-        return not track.latest or any(
+        lacks_a_verdict = bool(history.carried) or not history.verdicts
+        return not history.latest or any(
             run.attempt.node_state != node.state
             or run.reason is Reason.NODE_IN_MAINTENANCE
-            or (lacks_a_verdict and run.at < self.settled_by - PATIENCE_S)
-            for run in track.latest
+            or (lacks_a_verdict and run.at < self.settled_by - MAX_WAIT_S)
+            for run in history.latest
         )
 
-    def _node(self, track: Track) -> str | None:
+    def _node(self, history: TargetHistory) -> str | None:
         if self.spec.coverage is not Coverage.ONE_NODE:
-            return track.place.node
+            return history.key.node
         # A pass on another node would clear a failure that is still there.
-        failure = track.suspects[0] if track.suspects else track.failure
+        failure = history.unconfirmed[0] if history.unconfirmed else history.failure
         node = self.nodes.get(failure.node or "") if failure else None
         if node is None:
             return None
-        still_offers = node.has(self.spec.node_selector) and track.place.offer in node.installed
-        return node.name if still_offers or node.is_in_flux(self.settled_by) else None
+        still_offers = node.has(self.spec.node_selector) and history.key.offer in node.installed
+        return node.name if still_offers or node.is_unsettled(self.settled_by) else None

@@ -9,10 +9,9 @@ from pydantic import TypeAdapter, ValidationError
 from migprobe.api.burner import BurnerReport
 from migprobe.api.evidence import Clocks, PodError, PodFailure
 from migprobe.api.model import first_problem, one_line, unix
-from migprobe.controller.burns import Burn
-from migprobe.controller.pod_spec import BURNER, PULL, SENT_AT
-from migprobe.controller.pod_start import cannot_start
-from migprobe.kube.cluster import Json
+from migprobe.planner.burns import Burn
+from migprobe.planner.pod_spec import BURNER, PULL, SENT_AT, Json
+from migprobe.planner.pod_start import cannot_start
 
 DELETED = PodError(
     kind=PodFailure.INTERRUPTED, message="The burner pod was deleted before it finished."
@@ -60,7 +59,7 @@ class Ended:
     error: PodError | None = None
 
 
-def essentials(pod: Mapping[str, Any]) -> Json:
+def trimmed(pod: Mapping[str, Any]) -> Json:
     """All that is read of a pod."""
     metadata = {key: value for key, value in pod["metadata"].items() if key in KEPT_METADATA}
     status = {key: value for key, value in pod.get("status", {}).items() if key in KEPT_STATUS}
@@ -113,7 +112,7 @@ def has_ended(pod: Json) -> bool:
     return has_stopped(pod) or (bool(ended) and all(ended))
 
 
-def is_abandoned(pod: Json) -> bool:
+def is_deleted_before_start(pod: Json) -> bool:
     """Deleted before its image was there. A kubelet would first finish the pull."""
     is_lingering = bool(pod["metadata"].get("deletionGracePeriodSeconds")) and not has_stopped(pod)
     states = {*_state_of(pod, PULL), *_state_of(pod, BURNER)}

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from migprobe.api.evidence import Cadence
-from migprobe.controller.burns import LEVELS, REMEMBERED_S, Burn, Burns, with_others
-from migprobe.controller.pod_state import burn_of, essentials, node_clock
 from migprobe.judge.clocks import skew
+from migprobe.planner.burns import LEVELS, REMEMBERED_S, Burn, BurnTracker, with_others
+from migprobe.planner.pod_state import burn_of, node_clock, trimmed
 from tests.support.builders import pod_for, resource
 from tests.support.scenes import T0, Scene
 
@@ -17,7 +17,7 @@ CADENCE = Cadence(collect_seconds=30, scrape_seconds=15)
 
 def planned(nodes, queried=False):
     """All at once, before any pod exists."""
-    burns = Burns()
+    burns = BurnTracker()
     with ExitStack() as stack:
         return [
             stack.enter_context(burns.reserved(f"pod-{n}", Burn(63, node=node), CADENCE, queried))
@@ -57,7 +57,7 @@ def test_which_burners_overlap(other, in_step, counts):
 
 
 def test_a_burner_whose_pod_is_gone_frees_its_level_and_is_remembered_for_a_while():
-    burns, burn = Burns(), Burn(63, node="a", began=0)
+    burns, burn = BurnTracker(), Burn(63, node="a", began=0)
     burns.observe("ours", burn, is_over=False, now=0)
     burns.observe("gone", burn, is_over=True, now=120)
     assert burns.noted_in(Scene().evidence(), "ours").in_step
@@ -68,7 +68,7 @@ def test_a_burner_whose_pod_is_gone_frees_its_level_and_is_remembered_for_a_whil
 
 
 def test_a_burner_that_was_stopped_early_does_not_overlap_its_repeat():
-    burns = Burns()
+    burns = BurnTracker()
     burns.observe("stopped", Burn(63, node="a", began=0), is_over=True, now=2)
     burns.observe("repeat", Burn(63, node="a", began=5), is_over=False, now=5)
     assert burns.noted_in(Scene().evidence(), "repeat").other_burners is None
@@ -83,7 +83,7 @@ def started(node_ahead, waited=0):
     pod["metadata"]["creationTimestamp"] = stamp(T0 - 5)
     placed = {"type": "PodScheduled", "lastTransitionTime": stamp(T0 - 5 + waited)}
     pod["status"] = {"startTime": stamp(T0 - 4.6 + waited + node_ahead), "conditions": [placed]}
-    return essentials(pod)
+    return trimmed(pod)
 
 
 def test_after_a_restart_a_pod_tells_its_load():

@@ -10,40 +10,40 @@ from migprobe.planner.records import Record
 
 
 @dataclass(frozen=True)
-class Past:
+class CarryOver:
     failures: list[Record]
     """Failed or Inconclusive in an earlier revision, and not replaced since."""
     replacements: set[str]
     """Were one of these runs pruned, the failure that it replaced would come back."""
 
 
-def past_of(runs: Iterable[Record], revision: Revision) -> Past:
+def carry_over(runs: Iterable[Record], revision: Revision) -> CarryOver:
     since = revision.carries_from or revision.first_round
-    past = Past([], set())
+    carried_over = CarryOver([], set())
     for newest_first in _where_one_failed(run for run in runs if run.attempt.round >= since):
         for failure in (run for run in newest_first if run.is_alarming):
             if later := next((run for run in newest_first if _replaces(run, failure)), None):
-                past.replacements.add(later.name)
+                carried_over.replacements.add(later.name)
             elif failure.attempt.round < revision.first_round:
-                past.failures.append(failure)
-    return past
+                carried_over.failures.append(failure)
+    return carried_over
 
 
 def _where_one_failed(runs: Iterable[Record]) -> Iterator[list[Record]]:
     """The runs that have a verdict, for each such resource of a node."""
     judged = [run for run in runs if run.node and run.verdict not in (None, Verdict.SKIPPED)]
     failed = {(run.node, run.offer) for run in judged if run.is_alarming}
-    by_place: dict[tuple[str | None, str], list[Record]] = defaultdict(list)
+    by_target: dict[tuple[str | None, str], list[Record]] = defaultdict(list)
     for run in judged:
         if (run.node, run.offer) in failed:
-            by_place[run.node, run.offer].append(run)
-    for each in by_place.values():
-        yield sorted(each, key=lambda run: (_turn(run), run.name), reverse=True)
+            by_target[run.node, run.offer].append(run)
+    for each in by_target.values():
+        yield sorted(each, key=lambda run: (_sequence(run), run.name), reverse=True)
 
 
 def _replaces(run: Record, failure: Record) -> bool:
-    is_telling = _turn(run) > _turn(failure) and not run.cannot_clear(failure)
-    return is_telling and (
+    is_newer = _sequence(run) > _sequence(failure) and not run.cannot_clear(failure)
+    return is_newer and (
         failure.device in (None, run.device)
         or run.attempt.node_state != failure.attempt.node_state
         # A lone burner may never get that device again, and the edit may have been the cure.
@@ -51,5 +51,5 @@ def _replaces(run: Record, failure: Record) -> bool:
     )
 
 
-def _turn(run: Record) -> tuple[int, int]:
+def _sequence(run: Record) -> tuple[int, int]:
     return run.attempt.round, run.attempt.number

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from migprobe.controller.steps import after_refusal, first_evidence, follow_pod, giving_up
 from migprobe.judge import Judgement, judge
 from migprobe.kube.cluster import ApiError
+from migprobe.planner.steps import after_exception, after_refusal, first_evidence, follow_pod
 from migprobe.report.chain import chain_of
 from tests.support.builders import SETTINGS, ended, pod, resource
 from tests.support.scenes import T0, phase, report
@@ -139,13 +139,13 @@ def test_a_sidecar_that_outlives_the_burner_does_not_hold_up_its_report():
 
 def test_evidence_that_breaks_the_judge_still_ends_in_a_verdict(monkeypatch):
     run = resource(status={"evidence": step(ended()).evidence})
-    assert giving_up(run, SETTINGS, KeyError("a")).evidence.burner
+    assert after_exception(run, SETTINGS, KeyError("a")).evidence.burner
 
     def broken(evidence):
         return 1 / 0 if evidence.burner else judge(evidence)
 
-    monkeypatch.setattr("migprobe.controller.steps.judge", broken)
-    judgement = giving_up(run, SETTINGS, ZeroDivisionError())
+    monkeypatch.setattr("migprobe.planner.steps.judge", broken)
+    judgement = after_exception(run, SETTINGS, ZeroDivisionError())
     assert (judgement.verdict, judgement.reason) == ("Inconclusive", "OperatorError")
     assert "ZeroDivisionError" in judgement.findings[0].message
 
@@ -153,7 +153,7 @@ def test_evidence_that_breaks_the_judge_still_ends_in_a_verdict(monkeypatch):
 @pytest.mark.parametrize("has_a_report", [False, True])
 def test_the_operators_own_error_is_not_the_burners(has_a_report):
     run = resource(status={"evidence": step(ended()).evidence} if has_a_report else {})
-    status = giving_up(run, SETTINGS, KeyError("a")).as_status()
+    status = after_exception(run, SETTINGS, KeyError("a")).as_status()
     assert (status.verdict, status.reason) == ("Inconclusive", "OperatorError")
     blamed = {link.layer: link.reasons for link in chain_of(status, False) if link.reasons}
     assert blamed == {"Cluster": ["OperatorError"]}

@@ -3,14 +3,24 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Protocol
 
 from migprobe.api.evidence import PAUSED, Evidence, PodError, PodFailure
 from migprobe.api.model import TEXT_BYTES, one_line, unix
 from migprobe.api.resources import ProbeRun
 from migprobe.api.status import Stage
-from migprobe.controller.pod_spec import cadence_of
-from migprobe.controller.pod_start import start_failure, start_timeout
-from migprobe.controller.pod_state import (
+from migprobe.judge import Judgement, judge
+from migprobe.planner.names import pod_name
+from migprobe.planner.offers import (
+    Nodes,
+    maintenance_of,
+    matching,
+    offers_of,
+    with_unhealthy_devices,
+)
+from migprobe.planner.pod_spec import Json, cadence_of
+from migprobe.planner.pod_start import start_failure, start_timeout
+from migprobe.planner.pod_state import (
     DELETED,
     Ended,
     Running,
@@ -20,26 +30,16 @@ from migprobe.controller.pod_state import (
     node_clock,
     pod_state,
 )
-from migprobe.controller.settings import Settings
-from migprobe.judge import Judgement, judge
-from migprobe.kube.cluster import ApiError, Json
-from migprobe.planner.names import pod_name
-from migprobe.planner.offers import (
-    Nodes,
-    maintenance_of,
-    matching,
-    offers_of,
-    with_unhealthy_devices,
-)
+from migprobe.planner.settings import PlannerSettings
 
 RETRY_CREATE_S = 3
 # An API server that has just started refuses everything, until it has read its roles.
-REFUSAL_PATIENCE_S = 5
+REFUSAL_GRACE_S = 5
 # Time for the kubelet's first three tries, and short enough to free the device within a minute.
-START_PATIENCE_S = 45
+START_GRACE_S = 45
 EVENTS_EVERY_S = 10
 # In a fleet's round, every busy node holds a slot for this long.
-BUSY_PATIENCE_S = 5
+BUSY_GRACE_S = 5
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,17 @@ class Waiting:
 Step = Waiting | Judgement
 
 
-def first_evidence(run: ProbeRun, settings: Settings) -> Evidence:
+class RequestError(Protocol):
+    """What the planner needs to know of a failed request to the API server."""
+
+    @property
+    def is_refusal(self) -> bool: ...
+
+    @property
+    def stable_message(self) -> str: ...
+
+
+def first_evidence(run: ProbeRun, settings: PlannerSettings) -> Evidence:
     return Evidence(
         resource=run.spec.offer,
         tolerance=run.spec.tolerance,
@@ -74,22 +84,22 @@ def without_a_node(run: ProbeRun, evidence: Evidence, nodes: Nodes) -> Judgement
     return judge(evidence.adding(offers=offers, node=broken or evidence.node))
 
 
-def queued(evidence: Evidence, settings: Settings) -> Waiting:
+def queued(evidence: Evidence, settings: PlannerSettings) -> Waiting:
     why = PAUSED if settings.paused else "other runs use up the budget of the cluster or the node"
     return Waiting(Stage.QUEUED, f"Waiting, since {why}.", evidence, None, has_pod=False)
 
 
 def after_refusal(
-    error: ApiError, since: float, evidence: Evidence, settings: Settings, now: float
+    error: RequestError, since: float, evidence: Evidence, settings: PlannerSettings, now: float
 ) -> Step:
-    if now >= since + (REFUSAL_PATIENCE_S if error.is_refusal else settings.burner.start_timeout):
+    if now >= since + (REFUSAL_GRACE_S if error.is_refusal else settings.burner.start_timeout):
         refusal = PodError(kind=PodFailure.REFUSED, message=f"The burner pod was refused: {error}")
         return judge(evidence.adding(pod_error=refusal))
-    message = one_line(f"Trying again to create the burner pod: {error.lasting_cause}", TEXT_BYTES)
+    message = one_line(f"Trying again to create the burner pod: {error.stable_message}", TEXT_BYTES)
     return Waiting(Stage.STARTING, message, evidence, now + RETRY_CREATE_S, has_pod=False)
 
 
-def giving_up(run: ProbeRun, settings: Settings, error: Exception) -> Judgement:
+def after_exception(run: ProbeRun, settings: PlannerSettings, error: Exception) -> Judgement:
     failure = PodError(kind=PodFailure.OPERATOR, message=f"The operator failed: {error!r}")
     if run.status.evidence:
         with suppress(Exception):  # this evidence may be what made the judge fail
@@ -97,21 +107,21 @@ def giving_up(run: ProbeRun, settings: Settings, error: Exception) -> Judgement:
     return judge(first_evidence(run, settings).adding(pod_error=failure))
 
 
-def is_slow_to_start(pod: Json, settings: Settings, now: float) -> bool:
+def is_slow_to_start(pod: Json, settings: PlannerSettings, now: float) -> bool:
     """Only then does `follow_pod` need its Events."""
     state = pod_state(pod)
     return isinstance(state, Starting) and now >= _expected_start(state, settings)
 
 
-def _expected_start(state: Starting, settings: Settings) -> float:
-    return unix(state.since) + min(START_PATIENCE_S, settings.burner.start_timeout)
+def _expected_start(state: Starting, settings: PlannerSettings) -> float:
+    return unix(state.since) + min(START_GRACE_S, settings.burner.start_timeout)
 
 
 def follow_pod(
     run: ProbeRun,
     pod: Json | None,
     evidence: Evidence,
-    settings: Settings,
+    settings: PlannerSettings,
     now: float,
     events: Sequence[Json] = (),
 ) -> Step:
@@ -124,17 +134,17 @@ def follow_pod(
         cadence=cadence_of(pod) or evidence.cadence,
         started_at=created,
     )
-    place_by = created + settings.burner.start_timeout
-    end_by = place_by + pod["spec"]["activeDeadlineSeconds"]
+    schedule_by = created + settings.burner.start_timeout
+    end_by = schedule_by + pod["spec"]["activeDeadlineSeconds"]
     match pod_state(pod):
         case Unscheduled(why, since, gates):
             if run.spec.node and since:
-                place_by = min(place_by, unix(since) + BUSY_PATIENCE_S)
-            if now >= place_by:
+                schedule_by = min(schedule_by, unix(since) + BUSY_GRACE_S)
+            if now >= schedule_by:
                 return judge(evidence.adding(unscheduled=why, scheduling_gates=gates))
             wanted = f"a free {evidence.resource}: {why}" if since else "the scheduler."
             message = one_line(f"Waiting for {wanted}", TEXT_BYTES)
-            return Waiting(Stage.STARTING, message, evidence, place_by)
+            return Waiting(Stage.STARTING, message, evidence, schedule_by)
         case Starting(since) as state:
             failure = start_failure(pod, events, now)
             start_by = unix(since) + settings.burner.start_timeout

@@ -6,14 +6,14 @@ from migprobe.api.evidence import PAUSED, Evidence, Health, PodFailure
 from migprobe.api.findings import UNHEALTHY, Layer, Reason, Verdict
 from migprobe.api.resources import ProbeRun
 from migprobe.api.status import Stage
-from migprobe.controller.steps import Step, Waiting, holds_a_device
 from migprobe.judge import Judgement, judge
 from migprobe.planner.conditions import stage_of
 from migprobe.planner.nodes import Node
-from migprobe.planner.offers import Nodes, reason_to_leave, upheaval
+from migprobe.planner.offers import Nodes, node_disruption, reason_to_stop
+from migprobe.planner.steps import Step, Waiting, holds_a_device
 
 # A restart of the kubelet or the device plugin takes the devices away for a status update or two.
-RESTART_PATIENCE_S = 25
+RESTART_GRACE_S = 25
 
 
 def with_health(step: Step, run: ProbeRun, stored: Evidence, nodes: Nodes, now: float) -> Step:
@@ -21,11 +21,11 @@ def with_health(step: Step, run: ProbeRun, stored: Evidence, nodes: Nodes, now: 
     node, before = nodes.get(step.evidence.node or ""), stored.unhealthy_before
     last = stored.health if stored.node == step.evidence.node else None
     health, certain_at = last if last and last.plugin_is_up else None, now
-    if node and not upheaval(node.name, stored.resource, nodes):
+    if node and not node_disruption(node.name, stored.resource, nodes):
         unhealthy = node.unhealthy.get(stored.resource, 0)
         is_loaded = stage_of(run.status) in (Stage.LOADING, Stage.MEASURING)
         before = min(before, unhealthy) if is_loaded and before is not None else unhealthy
-        certain_at = node.counts_changed + RESTART_PATIENCE_S
+        certain_at = node.counts_changed + RESTART_GRACE_S
         # Maintenance often stops the device plugin, so then only an older outage counts.
         if node.plugin_is_up or not node.maintenance or (last and now >= certain_at):
             health = _health(node, run, step.evidence)
@@ -54,19 +54,19 @@ def _health(node: Node, run: ProbeRun, evidence: Evidence) -> Health | None:
     )
 
 
-def yielding(step: Step, nodes: Nodes, paused: bool, now: float) -> Step:
+def with_maintenance(step: Step, nodes: Nodes, paused: bool, now: float) -> Step:
     """Stops a burner for maintenance, and blames no layer for what maintenance did."""
     evidence, why = step.evidence, None
     if holds_a_device(step) and paused:
         return judge(evidence.adding(maintenance=PAUSED))
     if evidence.node and (holds_a_device(step) or _never_finished(step)):
-        why = reason_to_leave(evidence.node, evidence.resource, nodes)
+        why = reason_to_stop(evidence.node, evidence.resource, nodes)
     elif evidence.node and _blames_the_telemetry(step):
-        why = upheaval(evidence.node, evidence.resource, nodes)
+        why = node_disruption(evidence.node, evidence.resource, nodes)
     if not why:
         return step
     node = nodes.get(evidence.node or "")
-    back_by = node.counts_changed + RESTART_PATIENCE_S if node and not node.maintenance else 0
+    back_by = node.counts_changed + RESTART_GRACE_S if node and not node.maintenance else 0
     if isinstance(step, Waiting) and now < back_by:
         return replace(step, until=min(step.until or back_by, back_by))
     return judge(evidence.adding(maintenance=why))

@@ -3,10 +3,9 @@ from dataclasses import replace
 
 import pytest
 
-from migprobe.controller import node_steps
-from migprobe.controller.steps import first_evidence, follow_pod
 from migprobe.judge import judge
-from migprobe.planner import dra
+from migprobe.planner import dra, node_steps
+from migprobe.planner.steps import first_evidence, follow_pod
 from tests.support.builders import CREATED, SETTINGS, ended, pod, resource
 from tests.support.fleet_world import SLICE, node
 from tests.support.scenes import T0, phase, report
@@ -26,8 +25,8 @@ CHANGES = {
 EVICTED = [{"type": "DisruptionTarget", "status": "True", "reason": "EvictionByEvictionAPI"}]
 
 
-def yielding(step, nodes, paused):
-    return node_steps.yielding(step, nodes, paused, T0)
+def with_maintenance(step, nodes, paused):
+    return node_steps.with_maintenance(step, nodes, paused, T0)
 
 
 def step(burner, after=0, **spec):
@@ -45,34 +44,36 @@ def step(burner, after=0, **spec):
     ],
 )
 def test_maintenance_stops_a_burner_and_explains_its_eviction(words, burner):
-    (finding,) = yielding(step(burner), CHANGES[words], paused=False).findings
+    (finding,) = with_maintenance(step(burner), CHANGES[words], paused=False).findings
     assert finding.reason == "NodeInMaintenance"
     assert words in finding.message
 
 
 def test_an_eviction_from_a_node_in_service_is_no_failure():
-    evicted = yielding(step(pod(deleted=True, conditions=EVICTED)), {"n": NODE}, paused=False)
+    evicted = with_maintenance(
+        step(pod(deleted=True, conditions=EVICTED)), {"n": NODE}, paused=False
+    )
     assert (evicted.verdict, evicted.reason) == ("Skipped", "Preempted")
 
 
 def test_the_pause_switch_stops_a_burner_and_nothing_else_does():
     running = step(pod({"running": {}}))
-    assert yielding(running, {"n": NODE}, paused=False) == running
-    assert "pause switch" in yielding(running, {"n": NODE}, paused=True).findings[0].message
+    assert with_maintenance(running, {"n": NODE}, paused=False) == running
+    assert "pause switch" in with_maintenance(running, {"n": NODE}, paused=True).findings[0].message
 
 
 @pytest.mark.parametrize("words", CHANGES)
 def test_maintenance_discards_no_finished_load_and_no_wrong_result(words):
     wrong = report(phases=[phase(1, 0, 60, wrong=5)], error="stopped by SIGTERM")
     for kept in (step(ended()), step(ended(json.dumps(wrong), 3, deleted=True))):
-        assert yielding(kept, CHANGES[words], paused=True) == kept
+        assert with_maintenance(kept, CHANGES[words], paused=True) == kept
 
 
 @pytest.mark.parametrize("words", CHANGES)
 def test_telemetry_is_not_blamed_if_more_than_a_cordon_came_after_the_load(words):
     evidence = step(ended(), after=1000).evidence.adding(telemetry={"queries": [], "time": 0})
     expected = "SeriesMissing" if words == "cordoned" else "NodeInMaintenance"
-    assert yielding(judge(evidence), CHANGES[words], paused=False).reason == expected
+    assert with_maintenance(judge(evidence), CHANGES[words], paused=False).reason == expected
 
 
 def test_a_busy_node_is_skipped_within_seconds_but_a_slow_scheduler_is_awaited():

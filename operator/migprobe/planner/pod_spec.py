@@ -2,19 +2,20 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 from migprobe.api.evidence import Cadence
 from migprobe.api.model import seconds
 from migprobe.api.resources import GROUP, ProbeRun
-from migprobe.controller.burns import Burn
-from migprobe.controller.settings import Settings
 from migprobe.judge.cadence import default_hold
-from migprobe.kube.cluster import Json
+from migprobe.planner.burns import Burn
 from migprobe.planner.dra import template_name
 from migprobe.planner.names import MANAGED_BY, owned_by, pod_name
 from migprobe.planner.nodes import CHANGING, MIG_STATE, Node
 from migprobe.planner.offers import Nodes, candidates, matching
+from migprobe.planner.settings import PlannerSettings
 
+Json = dict[str, Any]
 REPORT_PATH = "/dev/termination-log"
 CADENCE, SENT_AT = f"{GROUP}/cadence", f"{GROUP}/sent-at"
 BURNER, PULL = "burner", "pull"
@@ -39,7 +40,7 @@ def cadence_of(pod: Json) -> Cadence | None:
 
 
 def burner_pod(
-    run: ProbeRun, settings: Settings, cadence: Cadence, nodes: Nodes, burn: Burn, now: float
+    run: ProbeRun, settings: PlannerSettings, cadence: Cadence, nodes: Nodes, burn: Burn, now: float
 ) -> Json:
     burner, load, choices = settings.burner, run.spec.load.value, candidates(run.spec, nodes)
     common = {
@@ -119,8 +120,8 @@ def _affinity(run: ProbeRun, nodes: Sequence[Node], alone: bool) -> Json:
     """Never nodeName: past the scheduler, a burner could take a device that a tenant was given."""
     required = "requiredDuringSchedulingIgnoredDuringExecution"
     # Karpenter would buy a node for a pending burner, but it ignores a pod with matchFields.
-    shunned = sorted(node.name for node in nodes if node.is_off_limits(run.spec.offer))
-    operator, names = ("In", [run.spec.node]) if run.spec.node else ("NotIn", shunned or [NO_NODE])
+    excluded = sorted(node.name for node in nodes if node.is_off_limits(run.spec.offer))
+    operator, names = ("In", [run.spec.node]) if run.spec.node else ("NotIn", excluded or [NO_NODE])
     term = {
         "matchFields": [
             {"key": "metadata.name", "operator": operator, "values": [name]} for name in names
