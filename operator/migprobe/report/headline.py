@@ -58,7 +58,7 @@ MEANINGS: dict[Reason | Situation, str] = {
     IdleReason.UNCHECKED: "No target has a verdict",
     StalledReason.INVALID_SCHEDULE: "The probe cannot run, since its schedule is invalid",
     StalledReason.INVALID_TIME_ZONE: "The probe cannot run, since its time zone is unknown",
-    StalledReason.INVALID_NODE_SELECTOR: "The probe cannot run, since its nodeSelector lacks a value",
+    StalledReason.INVALID_NODE_SELECTOR: "The probe cannot run, since a selector is empty",
     StalledReason.TOO_MANY_TARGETS: "The probe cannot run, since it has too many targets",
     StalledReason.DRA_DISABLED: "The probe cannot run, since DRA is turned off",
 }
