@@ -99,6 +99,8 @@ class PodError(Model):
     """At which step of its life the pod failed."""
     message: Text
     """The cause, mostly in Kubernetes' or the burner's words."""
+    quota: ObjectName | None = None
+    """The ResourceQuota that refused the pod."""
 
 
 class Series(Model):
@@ -320,6 +322,10 @@ class Evidence(Model):
     """The nodes that `maintenance` names."""
     unscheduled: Text | None = None
     """Set if the pod found no place in time: the scheduler's explanation."""
+    held_by_tenants: bool | None = None
+    """Set if the scheduler found all of the resource in use."""
+    taints: list[ObjectName] | None = Field(default=None, max_length=8)
+    """The keys of the untolerated taints that the scheduler named."""
     scheduling_gates: list[Name] | None = None
     """Set if those kept the pod from the scheduler, as a queue such as Kueue does."""
     node: str | None = None

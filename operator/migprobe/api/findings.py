@@ -54,6 +54,12 @@ class Facts(Model):
     """The pod that the text names, as namespace/name."""
     other_pod: ObjectName | None = None
     """The pod that the series name in its place."""
+    taints: list[ObjectName] | None = Field(default=None, max_length=8)
+    """The keys of the taints that the text names."""
+    quota: ObjectName | None = None
+    """The ResourceQuota that the text names."""
+    query_name: Name | None = None
+    """The entry of spec.queries that was judged."""
     reading: Level | None = None
     """The reading that the verdict rests on most."""
     query: QueryText | None = None

@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
 TEXT_BYTES = 700
@@ -54,6 +54,8 @@ def first_problem(error: ValidationError, within: str = "") -> str:
     return f"{where}: {problem['msg']}" if where else problem["msg"]
 
 
+Json = dict[str, Any]
+Seconds = Annotated[int, BeforeValidator(lambda value: seconds(str(value))), Field(ge=1)]
 Name = Annotated[str, AfterValidator(lambda text: one_line(text, 100))]
 ObjectName = Annotated[str, AfterValidator(lambda text: one_line(text, 320))]
 Text = Annotated[str, AfterValidator(lambda text: one_line(text, TEXT_BYTES))]

@@ -38,10 +38,12 @@ class StalledReason(StrEnum):
     INVALID_NODE_SELECTOR = "InvalidNodeSelector"
     TOO_MANY_TARGETS = "TooManyTargets"
     DRA_DISABLED = "DraDisabled"
+    STATUS_REFUSED = "StatusRefused"
 
 
 Situation = Stage | IdleReason | StalledReason
-Rest, Obstacle = IdleReason, StalledReason
+Rest = IdleReason
+Obstacle = StalledReason
 
 
 class Condition(Model):

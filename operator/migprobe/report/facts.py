@@ -6,7 +6,7 @@ from typing import Literal
 
 from migprobe.api.evidence import Evidence
 from migprobe.api.findings import Finding, ProbeReason, Verdict
-from migprobe.api.model import Model
+from migprobe.api.model import Json, Model
 from migprobe.api.status import (
     CauseCount,
     Covered,
@@ -22,7 +22,7 @@ from migprobe.api.status import (
 from migprobe.report import headline
 from migprobe.report.chain import Link, State, chain_of
 from migprobe.report.grid import Cell, cells_of
-from migprobe.report.subject import Json, Subject, records_of, subject_of
+from migprobe.report.subject import Subject, records_of, subject_of
 
 STATE_OF: dict[type, str] = {Stage: "Under way", StalledReason: "Stalled"}
 

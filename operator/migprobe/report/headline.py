@@ -60,6 +60,7 @@ MEANINGS: dict[Reason | Situation, str] = {
     StalledReason.INVALID_TIME_ZONE: "The probe cannot run, since its time zone is unknown",
     StalledReason.INVALID_NODE_SELECTOR: "The probe cannot run, since a selector is empty",
     StalledReason.TOO_MANY_TARGETS: "The probe cannot run, since it has too many targets",
+    StalledReason.STATUS_REFUSED: "The API server refuses the probe's status",
     StalledReason.DRA_DISABLED: "The probe cannot run, since DRA is turned off",
 }
 

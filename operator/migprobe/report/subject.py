@@ -1,18 +1,17 @@
 """Picks the probe or run to report on from a list of objects, and that probe's runs."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal, TypeVar
+from typing import Literal, TypeVar
 
 from pydantic import Field, ValidationError
 
-from migprobe.api.model import Model, first_problem
+from migprobe.api.model import Json, Model, first_problem
 from migprobe.api.resources import ProbeRun, UtilizationProbe
 from migprobe.api.saved import EXPECTED, Unreadable
 from migprobe.api.spec import ProbeSpec
 from migprobe.api.status import ProbeStatus
 from migprobe.planner.records import Record
 
-Json = dict[str, Any]
 M = TypeVar("M", bound=Model)
 
 

@@ -412,6 +412,18 @@ spec:
                         otherPod:
                           type: string
                           description: The pod that the series name in its place.
+                        taints:
+                          items:
+                            type: string
+                          maxItems: 8
+                          type: array
+                          description: The keys of the taints that the text names.
+                        quota:
+                          type: string
+                          description: The ResourceQuota that the text names.
+                        queryName:
+                          type: string
+                          description: The entry of spec.queries that was judged.
                         reading:
                           description: The reading that the verdict rests on most.
                           required: &id009
@@ -540,6 +552,15 @@ spec:
                   unscheduled:
                     type: string
                     description: 'Set if the pod found no place in time: the scheduler''s explanation.'
+                  heldByTenants:
+                    type: boolean
+                    description: Set if the scheduler found all of the resource in use.
+                  taints:
+                    items:
+                      type: string
+                    maxItems: 8
+                    type: array
+                    description: The keys of the untolerated taints that the scheduler named.
                   schedulingGates:
                     items:
                       type: string
@@ -609,6 +630,9 @@ spec:
                       message:
                         description: The cause, mostly in Kubernetes' or the burner's words.
                         type: string
+                      quota:
+                        type: string
+                        description: The ResourceQuota that refused the pod.
                   burner:
                     description: The true load.
                     required:
