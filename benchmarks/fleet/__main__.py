@@ -6,11 +6,14 @@ import json
 import os
 from statistics import median
 
+from aiohttp import ClientSession
+
 from benchmarks.fleet import jobs
 from benchmarks.fleet.bench import PAUSE_S, PROBES, SLOW_POD_S, Bench, Round, size
 from benchmarks.fleet.nodes import Nodes, Witness, for_all
 from migprobe.controller.settings import Settings
-from migprobe.kube.cluster import Cluster, connect, pods
+from migprobe.kube.client import connect
+from migprobe.kube.cluster import Cluster, pods
 from migprobe.kube.login import load_configuration
 from migsandbox.nodes import Node
 from migsandbox.programs import find_programs
@@ -105,8 +108,12 @@ async def on(sandbox: Sandbox, count: int, pairs: int) -> dict[str, float]:
     sandbox.kubectl("create", "namespace", jobs.NAMESPACE)
     template = sandbox.get("deployment", "migprobe", f"--namespace={NAMESPACE}")["spec"]["template"]
     settings = Settings.model_validate_json(template["spec"]["containers"][0]["env"][0]["value"])
-    async with connect(await load_configuration()) as cluster, asyncio.TaskGroup() as tasks:
-        nodes = Nodes(cluster, sandbox.prometheus.url, [], Witness(BUDGET))
+    async with (
+        connect(await load_configuration()) as cluster,
+        ClientSession(sandbox.prometheus.url) as prometheus,
+        asyncio.TaskGroup() as tasks,
+    ):
+        nodes = Nodes(cluster, prometheus, [], Witness(BUDGET))
         kubelets = [tasks.create_task(nodes.serve(each)) for each in (NAMESPACE, jobs.NAMESPACE)]
         results = await measure(Bench(sandbox, cluster, nodes), settings, count, pairs)
         for kubelet in kubelets:

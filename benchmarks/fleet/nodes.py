@@ -8,6 +8,8 @@ from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from aiohttp import ClientSession
+
 from benchmarks.fleet import instant, remote_write
 from migprobe.kube.cluster import NODES, Cluster, Json, pods
 
@@ -52,7 +54,7 @@ class Witness:
 @dataclass
 class Nodes:
     cluster: Cluster
-    prometheus_url: str
+    prometheus: ClientSession
     names: list[str]
     witness: Witness
     pod_seconds: float = 0
@@ -81,7 +83,6 @@ class Nodes:
                     started.add(uid)
                     self.witness.pods_on[node] += 1
                     tasks.create_task(self._run(pod, node))
-        raise RuntimeError("the watch of pods lost track")
 
     async def _run(self, pod: Json, node: str) -> None:
         name = pod["metadata"]["name"]
@@ -103,8 +104,8 @@ class Nodes:
         await self.cluster.merge(pods(namespace), f"{name}/status", {"status": status})
 
     async def _store(self, series: Iterable[remote_write.Series]) -> None:
-        url, data = f"{self.prometheus_url}/api/v1/write", remote_write.encode(series)
-        async with self.cluster.session.post(url, data=data) as response:
+        data = remote_write.encode(series)
+        async with self.prometheus.post("/api/v1/write", data=data) as response:
             if not response.ok:
                 raise RuntimeError(f"Prometheus refused samples: {await response.text()}")
 

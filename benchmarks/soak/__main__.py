@@ -12,7 +12,7 @@ from benchmarks.soak.restarts import restarts_by_minute
 from benchmarks.soak.soak import HOLD_S, LABEL, Soak
 from migprobe.api.findings import Reason
 from migprobe.api.resources import ProbeRun
-from migprobe.kube.cluster import connect
+from migprobe.kube.client import connect
 from migprobe.kube.login import users_configuration
 from migsandbox.nodes import Node
 from migsandbox.programs import find_programs

@@ -12,7 +12,8 @@ from typer.testing import CliRunner
 
 from migprobe.api.resources import API_VERSION, GROUP, ProbeRun, UtilizationProbe
 from migprobe.cli import app
-from migprobe.kube.cluster import NODES, collection, connect
+from migprobe.kube.client import connect
+from migprobe.kube.cluster import NODES, collection
 from migprobe.kube.login import users_configuration
 from migprobe.planner.names import MANAGED_BY, PROBE_LABEL
 from migprobe.planner.nodes import Node

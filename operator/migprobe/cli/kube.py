@@ -33,7 +33,8 @@ def in_cluster(
 
     from migprobe.api.model import TEXT_BYTES, first_problem, one_line
     from migprobe.client.following import NoVerdict
-    from migprobe.kube.cluster import ApiError, connect
+    from migprobe.kube.client import connect
+    from migprobe.kube.cluster import ApiError
     from migprobe.kube.login import NoCredentials, users_configuration
 
     async def connected() -> T:

@@ -1,6 +1,5 @@
 """`migprobe operator`"""
 
-import gc
 import logging
 import os
 
@@ -31,9 +30,6 @@ def operator() -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
     # kopf logs a line for every event that it hands over.
     logging.getLogger("kopf.objects").setLevel(logging.WARNING)
-    # Reading JSON makes many objects and few cycles, and each search for those reads all imports.
-    gc.freeze()
-    gc.set_threshold(20_000)
     try:
         asyncio.run(serve(settings, os.environ[POD_NAME], os.environ[POD_IP]))
     except LeaseLost as error:

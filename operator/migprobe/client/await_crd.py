@@ -4,7 +4,8 @@ import asyncio
 import sys
 
 from migprobe.api.resources import API_VERSION, UtilizationProbe
-from migprobe.kube.cluster import ApiError, connect
+from migprobe.kube.client import connect
+from migprobe.kube.cluster import ApiError
 from migprobe.kube.login import users_configuration
 
 TRIES, PAUSE_S = 120, 0.5

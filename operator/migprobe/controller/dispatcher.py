@@ -5,7 +5,6 @@ Slots are counted anew each time from the runs and pods that exist, so none can 
 
 import asyncio
 import heapq
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
@@ -14,6 +13,7 @@ from migprobe.api.model import TEXT_BYTES, one_line
 from migprobe.api.resources import UtilizationProbe
 from migprobe.controller.inventory import Inventory, Run
 from migprobe.controller.settings import Settings
+from migprobe.kube.clock import Clock
 from migprobe.kube.cluster import ApiError, Cluster
 from migprobe.planner.attempts import DueAttempt
 from migprobe.planner.budget import Slots
@@ -31,6 +31,7 @@ class Dispatcher:
     cluster: Cluster
     inventory: Inventory
     settings: Settings
+    clock: Clock
     wake: Callable[[], None]
     wake_run: Callable[[str], None]
     wake_probe: Callable[[str], None]
@@ -61,7 +62,7 @@ class Dispatcher:
     def held(self) -> tuple[Slots, list[Run]]:
         """The slots that are taken, and the runs that wait for one."""
         inventory, slots, waiting = self.inventory, Slots(self.settings.budget), []
-        orphans, now = dict(inventory.live_pods), time.time()
+        orphans, now = dict(inventory.live_pods), self.clock()
         for run in inventory.unfinished.values():
             assert run.whole
             orphans.pop(run.pod, None)

@@ -1,6 +1,5 @@
 """What the operator knows of the cluster. Reconcilers read this, and not the API server."""
 
-import time
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from migprobe.api.resources import ProbeRun, UtilizationProbe
 from migprobe.controller.rollback import read_probe, read_run
 from migprobe.controller.settings import Settings
 from migprobe.kube.cache import Body, Cache
+from migprobe.kube.clock import Clock
 from migprobe.kube.cluster import NODES, Json, collection, pods
 from migprobe.planner import dra
 from migprobe.planner.burns import BurnTracker
@@ -53,8 +53,8 @@ class Listeners:
 
 
 class Inventory:
-    def __init__(self, settings: Settings, notify: Listeners) -> None:
-        self._notify = notify
+    def __init__(self, settings: Settings, notify: Listeners, clock: Clock) -> None:
+        self._notify, self._clock = notify, clock
         self.is_loaded = False
         self.probes = Cache(collection(UtilizationProbe), read_probe, self._probe_changed)
         self.runs = Cache(collection(ProbeRun), Run.of, self._run_changed)
@@ -105,7 +105,7 @@ class Inventory:
             self.live_pods[name] = new
         pod = new or old or {}
         if burn := burn_of(pod):
-            self.burns.observe(name, burn, is_over=new is None or has_ended(new), now=time.time())
+            self.burns.observe(name, burn, is_over=new is None or has_ended(new), now=self._clock())
         for owner in pod["metadata"].get("ownerReferences", []):
             run = self.unfinished.get(owner["name"])
             if new is None and run and run.pod == name:
@@ -126,7 +126,7 @@ class Inventory:
     def _node_changed(self, name: str, *_: object) -> None:
         before = self.nodes.pop(name, None)
         if bare := self.bare_nodes.values.get(name):
-            node, now = dra.with_slices(bare, self._slices_of.get(name, {}).values()), time.time()
+            node, now = dra.with_slices(bare, self._slices_of.get(name, {}).values()), self._clock()
             # What happened before the operator started is unknown, but for the node's joining.
             self.nodes[name] = node.after(before, now if self.is_loaded else min(node.joined, now))
         self._notify.node(name)

@@ -9,14 +9,14 @@ from dataclasses import replace
 from typing import Any
 
 from migprobe.api.survey import ANNOTATION
-from migprobe.controller.memory import keep_releasing
 from migprobe.controller.server import serving
 from migprobe.controller.settings import Settings
-from migprobe.controller.watching import watch
+from migprobe.controller.telemetry import Telemetry
 from migprobe.controller.wiring import Operator
-from migprobe.kube.cluster import connect
+from migprobe.kube.client import connect
 from migprobe.kube.lease import Lease
 from migprobe.kube.login import load_configuration
+from migprobe.kube.watch import watch
 from migprobe.measure.survey import survey
 from migprobe.prometheus.client import Prometheus
 
@@ -25,7 +25,7 @@ SURVEY_EVERY_S, SURVEY_AGAIN_S = 120, 20
 
 
 async def serve(settings: Settings, pod_name: str, pod_ip: str) -> None:
-    """Runs until SIGTERM or SIGINT. Raises Deposed."""
+    """Runs until SIGTERM or SIGINT. Raises LeaseLost."""
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
     loop.set_default_executor(ThreadPoolExecutor(MOST_QUERIES_AT_ONCE))
     # A container's first process gets no default handler. kopf sets its own once it runs.
@@ -33,8 +33,11 @@ async def serve(settings: Settings, pod_name: str, pod_ip: str) -> None:
         loop.add_signal_handler(number, stop.set)
     configuration = await load_configuration()
     async with connect(configuration) as cluster:
-        lease = Lease(cluster, settings.namespace, pod_name, settings.lease_duration)
-        operator = Operator(replace(cluster, around_write=lease.guard), settings)
+        lease = Lease(cluster, settings.namespace, pod_name, settings.lease_duration, time.time)
+        prometheus = Prometheus(settings.prometheus)
+        telemetry = Telemetry(prometheus, settings.cadence, settings.queries_enabled)
+        guarded = replace(cluster, around_write=lease.guard)
+        operator = Operator(guarded, telemetry, settings, time.time)
 
         async def lead() -> None:
             await lease.acquire()
@@ -43,14 +46,15 @@ async def serve(settings: Settings, pod_name: str, pod_ip: str) -> None:
         async def reconcile() -> None:
             await operator.load()
             await _until_one_ends(
-                operator.serve(), watch(operator.inventory, configuration, settings.namespace)
+                operator.serve(),
+                watch(operator.inventory.caches, configuration, settings.namespace),
             )
 
         async with serving(
             pod_ip, settings.port, lambda: operator.snapshot(lease.is_held()), operator.is_stuck
         ):
             try:
-                await _until_one_ends(stop.wait(), keep_releasing(), lead())
+                await _until_one_ends(stop.wait(), lead())
             finally:
                 await lease.release()
 

@@ -1,6 +1,5 @@
 """Reconciles a UtilizationProbe: plans its runs, prunes their history, and sums them up."""
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -14,6 +13,7 @@ from migprobe.controller.rollback import read_run
 from migprobe.controller.settings import Settings
 from migprobe.controller.status import write_status
 from migprobe.judge import judge
+from migprobe.kube.clock import Clock
 from migprobe.kube.cluster import ApiError, Cluster
 from migprobe.planner.conditions import stage_of
 from migprobe.planner.offers import offers_of
@@ -43,13 +43,14 @@ class ProbeReconciler:
     inventory: Inventory
     dispatcher: Dispatcher
     settings: Settings
+    clock: Clock
     publish: Callable[[str, NodeVerdicts], None]
     """Takes a probe's name, and its verdicts of each node."""
     memories: dict[str, Memory] = field(default_factory=dict)
 
     async def __call__(self, name: str) -> float | None:
         """Returns the seconds until it must run again."""
-        inventory, policy, now = self.inventory, self.settings.policy, time.time()
+        inventory, policy, now = self.inventory, self.settings.policy, self.clock()
         probe = inventory.probes.values.get(name)
         if probe is None or probe.metadata.deletion_timestamp:
             self._forget(name)
@@ -89,11 +90,11 @@ class ProbeReconciler:
         )
         if status.verdict is None and (problem := self.dispatcher.problems.get(name)):
             status = status.model_copy(update={"message": problem})
-        wait = memory.written_at + PROGRESS_EVERY_S - time.time()
+        wait = memory.written_at + PROGRESS_EVERY_S - self.clock()
         if wait > 0 and _is_only_progress(probe, status, situation):
             return wait
         if await self._write(probe, status, situation):
-            memory.written_at = time.time()
+            memory.written_at = self.clock()
         return None
 
     async def _status_of(self, record: Record, memory: Memory) -> RunStatus:
@@ -124,9 +125,8 @@ class ProbeReconciler:
     async def _write(
         self, probe: UtilizationProbe, status: ProbeStatus, situation: Situation
     ) -> bool:
-        if body := await write_status(self.cluster, probe, status, situation, time.time()):
-            self.inventory.probes.put(body)
-        return body is not None
+        probes = self.inventory.probes
+        return await write_status(self.cluster, probes, probe, status, situation, self.clock())
 
     async def _prune(self, planned: Plan) -> float | None:
         for name in planned.outdated[:DELETED_AT_ONCE]:
@@ -141,7 +141,7 @@ class ProbeReconciler:
             return None
         delays: list[float] = [REQUEUE_S]
         if due:
-            delays.append(max(due.timestamp() - time.time(), 0.01))
+            delays.append(max(due.timestamp() - self.clock(), 0.01))
         if spec.stale_after:
             delays.append(seconds(spec.stale_after) / 10)
         if spec.on_node_change or planned.remaining:

@@ -3,25 +3,23 @@
 Each step's result is stored in the pod or the run's status, so any step can be repeated.
 """
 
-import asyncio
 import logging
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from migprobe.api.evidence import Cadence, Evidence
 from migprobe.api.findings import Layer
 from migprobe.api.resources import ProbeRun
-from migprobe.api.status import RunStatus, Stage
-from migprobe.controller.cadences import Cadences
+from migprobe.api.status import RunStatus, Situation, Stage
 from migprobe.controller.claims import Claims
 from migprobe.controller.dispatcher import Dispatcher
 from migprobe.controller.inventory import Inventory, Run
 from migprobe.controller.settings import Settings
 from migprobe.controller.status import write_status
+from migprobe.controller.telemetry import Telemetry
 from migprobe.judge import Judgement, judge
+from migprobe.kube.clock import Clock
 from migprobe.kube.cluster import ApiError, Cluster, Json, pod_events
-from migprobe.measure.loop import Measurer
 from migprobe.planner import dra, node_steps, steps
 from migprobe.planner.burns import Burn
 from migprobe.planner.nodes import Node
@@ -43,9 +41,9 @@ class RunReconciler:
     inventory: Inventory
     dispatcher: Dispatcher
     claims: Claims
-    cadences: Cadences
-    measurer: Measurer
+    telemetry: Telemetry
     settings: Settings
+    clock: Clock
     refused_since: dict[str, float] = field(default_factory=dict)
 
     async def __call__(self, name: str) -> float | None:
@@ -60,19 +58,17 @@ class RunReconciler:
         try:
             check_selector(run)
         except InvalidSpec as error:
-            status = RunStatus(message=str(error))
-            if body := await write_status(self.cluster, run, status, error.obstacle, time.time()):
-                self.inventory.runs.put(body)
+            await self._write(run, RunStatus(message=str(error)), error.obstacle)
             return None
         evidence = run.status.evidence or steps.first_evidence(run, self.settings)
         try:
             step = await self._step(known, run, evidence.model_copy(update={"health": None}))
-            nodes, now = self.inventory.nodes, time.time()
+            nodes, now = self.inventory.nodes, self.clock()
             step = node_steps.with_health(step, run, evidence, nodes, now)
             step = node_steps.with_maintenance(step, nodes, self.settings.paused, now)
             return await self._record(known, run, step)
         except Exception as error:
-            if isinstance(error, ApiError) and error.status not in (400, 413, 422):
+            if isinstance(error, ApiError) and not error.is_invalid:
                 raise
             # It would fail the same way for ever, and keep its slot and its round waiting.
             log.exception("Giving up on run %s", name)
@@ -84,7 +80,7 @@ class RunReconciler:
         has_started = run.status.pod or self.inventory.pod_of(known)
         if not has_started and (instead := await self._start(known, run, evidence)):
             return instead
-        pod, now = self.inventory.pod_of(known), time.time()
+        pod, now = self.inventory.pod_of(known), self.clock()
         is_slow = pod and steps.is_slow_to_start(pod, self.settings, now)
         events = await self._events(known.pod) if is_slow else []
         step = steps.follow_pod(run, pod, evidence, self.settings, now, events)
@@ -111,14 +107,14 @@ class RunReconciler:
             return steps.without_a_node(run, evidence, nodes)
         if not self.dispatcher.may_start(known):
             return steps.queued(evidence, settings)
-        cadence = await self.cadences.for_run(run.spec, choices)
+        cadence = await self.telemetry.cadence(run.spec, choices, self.clock())
         try:
             if run.spec.device_class:
                 await self._ensure_claim_template(run)
             await self._create_pod(known, run, cadence, choices)
         except ApiError as error:
-            since = self.refused_since.setdefault(run.metadata.name, time.time())
-            return steps.after_refusal(error, since, evidence, settings, time.time())
+            since = self.refused_since.setdefault(run.metadata.name, self.clock())
+            return steps.after_refusal(error, since, evidence, settings, self.clock())
         return None
 
     async def _create_pod(
@@ -128,7 +124,7 @@ class RunReconciler:
         queried = any(e.whole and e.whole.spec.queries for e in inventory.unfinished.values())
         wanted = Burn(usual_hold(run, cadence), node=node)
         with inventory.burns.reserved(known.pod, wanted, cadence, queried) as burn:
-            pod = burner_pod(run, self.settings, cadence, inventory.nodes, burn, time.time())
+            pod = burner_pod(run, self.settings, cadence, inventory.nodes, burn, self.clock())
             await inventory.pods.create(self.cluster, pod)
 
     async def _ensure_claim_template(self, run: ProbeRun) -> None:
@@ -137,12 +133,11 @@ class RunReconciler:
             await self.cluster.create(path, dra.claim_template(run))
 
     async def _measure(self, run: ProbeRun, evidence: Evidence) -> Step:
-        look, queries = self.measurer.look, run.spec.queries
-        outcome = await asyncio.to_thread(look, evidence, queries, time.time())
+        outcome = await self.telemetry.measure(run.spec, evidence, self.clock())
         return outcome if isinstance(outcome, Judgement) else steps.measuring(evidence, outcome)
 
     async def _record(self, known: Run, run: ProbeRun, step: Step) -> float | None:
-        now = time.time()
+        now = self.clock()
         if isinstance(step, Judgement):
             pod = known.pod if self.inventory.pod_of(known) else run.status.pod
             status, stage, until = step.as_status(pod), Stage.MEASURING, None
@@ -152,9 +147,12 @@ class RunReconciler:
             stage, until = step.stage, step.until
         if _is_quiet(run, step) and now < (quiet_until := known.record.at + QUIET_START_S):
             until = min(until or quiet_until, quiet_until)
-        elif body := await write_status(self.cluster, run, status, stage, now):
-            self.inventory.runs.put(body)
-        return None if until is None else max(until - time.time(), 0)
+        else:
+            await self._write(run, status, stage)
+        return None if until is None else max(until - self.clock(), 0)
+
+    async def _write(self, run: ProbeRun, status: RunStatus, situation: Situation) -> None:
+        await write_status(self.cluster, self.inventory.runs, run, status, situation, self.clock())
 
     async def _clean_up(self, run: Run) -> None:
         """A pod that has stopped holds no device. It stays, unless a fleet's would pile up."""

@@ -1,11 +1,13 @@
-"""The one writer of status, and of the Event that tells a new verdict."""
+"""The one writer of status, and of the Event that announces a new verdict."""
 
 import logging
-from datetime import UTC, datetime
+from typing import Any
 
 from migprobe.api.model import one_line
 from migprobe.api.resources import GROUP, ProbeRun, UtilizationProbe
 from migprobe.api.status import Obstacle, ProbeStatus, Situation, Status
+from migprobe.kube.cache import Cache
+from migprobe.kube.clock import micro_time
 from migprobe.kube.cluster import EVENTS, ApiError, Cluster, Json
 from migprobe.planner.conditions import with_conditions
 from migprobe.planner.names import digest
@@ -17,24 +19,26 @@ log = logging.getLogger(__name__)
 
 async def write_status(
     cluster: Cluster,
+    cache: Cache[Any],
     resource: ProbeRun | UtilizationProbe,
     status: Status,
     situation: Situation,
     now: float,
-) -> Json | None:
-    """Returns the resource as it now is, if that changed it."""
+) -> bool:
+    """Returns whether the status changed."""
     recurs = isinstance(resource, UtilizationProbe) and resource.spec.recurs
     generation, before = resource.metadata.generation, resource.status
     status = with_conditions(status, situation, recurs, generation, before.conditions, moment(now))
     wire = status.to_wire()
     if wire == before.to_wire():
-        return None
+        return False
     if (outcome := headline(status)) and outcome != headline(before):
         log.info("%s %s: %s, %s", resource.kind, resource.metadata.name, *outcome)
-        # A probe speaks for its runs. The Event goes first, so that a crash cannot lose it.
+        # A probe's runs get no Event. The Event goes first, so that a crash cannot lose it.
         if not (isinstance(resource, ProbeRun) and resource.probe):
             await _notify(cluster, _event(resource, status, outcome, now))
-    return await cluster.replace_status(resource, wire)
+    cache.put(await cluster.replace_status(resource, wire))
+    return True
 
 
 def headline(status: Status) -> tuple[str, str] | None:
@@ -64,7 +68,7 @@ def _event(
         "reason": reason,
         "action": "Judge",
         "note": one_line(f"{state}: {status.message}", 1024),
-        "eventTime": datetime.fromtimestamp(now, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ"),
+        "eventTime": micro_time(now),
         "reportingController": f"{GROUP}/operator",
         "reportingInstance": "migprobe",
     }

@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 
-from migprobe.controller.cadences import Cadences
 from migprobe.controller.claims import Claims
 from migprobe.controller.dispatcher import Dispatcher
 from migprobe.controller.inventory import Inventory, Listeners, Run
@@ -13,12 +12,12 @@ from migprobe.controller.metrics import Snapshot
 from migprobe.controller.probes import ProbeReconciler
 from migprobe.controller.runs import RunReconciler
 from migprobe.controller.settings import Settings
+from migprobe.controller.telemetry import Telemetry
+from migprobe.kube.clock import Clock
 from migprobe.kube.cluster import ApiError, Cluster
 from migprobe.kube.queue import WorkQueue
-from migprobe.measure.loop import Measurer
 from migprobe.planner.pod_state import is_deleted_before_start
 from migprobe.planner.tally import NodeVerdicts
-from migprobe.prometheus.client import Prometheus
 
 FIRST_RESYNC_S, RESYNC_S, RETRY_S = 15, 120, 2
 STUCK_S = 300
@@ -30,24 +29,25 @@ log = logging.getLogger(__name__)
 
 
 class Operator:
-    def __init__(self, cluster: Cluster, settings: Settings) -> None:
+    def __init__(
+        self, cluster: Cluster, telemetry: Telemetry, settings: Settings, clock: Clock
+    ) -> None:
         self._cluster, self._settings = cluster, settings
         listeners = Listeners(self._on_probe, self._on_run, self._on_pod, self._on_node)
-        self.inventory = inventory = Inventory(settings, listeners)
+        self.inventory = inventory = Inventory(settings, listeners, clock)
         self._dispatcher = Dispatcher(
-            cluster, inventory, settings, self._dispatch, self._on_pod, self._on_probe
+            cluster, inventory, settings, clock, self._dispatch, self._on_pod, self._on_probe
         )
         self._claims = Claims(cluster, settings.namespace, self._on_claim)
         self._labeller = Labeller(cluster, inventory)
         self._probes = WorkQueue(
-            ProbeReconciler(cluster, inventory, self._dispatcher, settings, self._on_verdicts)
+            ProbeReconciler(
+                cluster, inventory, self._dispatcher, settings, clock, self._on_verdicts
+            )
         )
-        prometheus = Prometheus(settings.prometheus)
-        cadences = Cadences(prometheus, settings.cadence)
-        measurer = Measurer(prometheus, settings.cadence, settings.queries_enabled)
         self._runs = WorkQueue(
             RunReconciler(
-                cluster, inventory, self._dispatcher, self._claims, cadences, measurer, settings
+                cluster, inventory, self._dispatcher, self._claims, telemetry, settings, clock
             )
         )
         jobs: dict[str, Callable[[str], Awaitable[float | None]]] = {

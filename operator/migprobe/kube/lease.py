@@ -1,13 +1,13 @@
-"""One active operator, through a Lease."""
+"""Leader election through a Lease."""
 
 import asyncio
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 
 from migprobe.api.survey import LEASE
+from migprobe.kube.clock import Clock, micro_time
 from migprobe.kube.cluster import UNANSWERED, ApiError, Cluster, Json, leases
 
 START_WITHIN, END_WITHIN = 0.5, 0.9
@@ -21,15 +21,16 @@ class LeaseLost(Exception):
 
 @dataclass
 class Lease:
-    """No clocks are compared: a Lease has run out once it was seen unchanged for its duration."""
+    """A Lease expires once it is seen unchanged for its duration, so no clocks are compared."""
 
     cluster: Cluster
     namespace: str
     identity: str
-    """The pod's name. A kubelet starts a container anew only after its end, so that takes over."""
+    """The pod's name. A restarted container takes over at once, since the old one has ended."""
     seconds: int
+    clock: Clock
     annotations: dict[str, str] = field(default_factory=dict)
-    """They go out with each renewal, in place of any others."""
+    """Written with each renewal, replacing any others."""
     _held: Json | None = None
     _renewed_at: float = 0
     _renewed: asyncio.Event = field(default_factory=asyncio.Event)
@@ -44,7 +45,10 @@ class Lease:
         return self._renewed_at + END_WITHIN * self.seconds
 
     def is_held(self) -> bool:
-        return self._held is not None and _clock() - self._renewed_at <= START_WITHIN * self.seconds
+        return (
+            self._held is not None
+            and _loop_time() - self._renewed_at <= START_WITHIN * self.seconds
+        )
 
     async def acquire(self) -> None:
         seen, since = None, 0.0
@@ -53,10 +57,10 @@ class Lease:
                 current = await self.cluster.get(self._path, LEASE)
                 spec = current.get("spec", {}) if current else {}
                 if spec != seen:
-                    seen, since = spec, _clock()
-                ran_out = _clock() - since > spec.get("leaseDurationSeconds", self.seconds)
+                    seen, since = spec, _loop_time()
+                expired = _loop_time() - since > spec.get("leaseDurationSeconds", self.seconds)
                 is_free = spec.get("holderIdentity") in (None, "", self.identity)
-                if (is_free or ran_out) and await self._write(current, self._taken_over(spec)):
+                if (is_free or expired) and await self._write(current, self._taken_over(spec)):
                     log.info("%s holds the Lease", self.identity)
                     return
             except ApiError as error:
@@ -64,7 +68,7 @@ class Lease:
             await asyncio.sleep(self.seconds / 15)
 
     async def keep(self) -> None:
-        """Raises Deposed. It outlasts an outage of the API server, since `guard` holds writes."""
+        """Renews until LeaseLost. An outage of the API server is safe: `guard` holds writes."""
         pause = self.seconds / 5
         while True:
             await asyncio.sleep(pause)
@@ -77,7 +81,7 @@ class Lease:
 
     @asynccontextmanager
     async def guard(self) -> AsyncIterator[None]:
-        """Starts a write long before anyone may take over, and breaks it off before they do."""
+        """Delays a write until the Lease is fresh, and cancels it before the Lease can expire."""
         while not self.is_held():
             self._renewed.clear()
             await self._renewed.wait()
@@ -87,7 +91,7 @@ class Lease:
                 self._writes.add(limit)
                 yield
         except TimeoutError:
-            raise ApiError(UNANSWERED, "no answer before the Lease ran out") from None
+            raise ApiError(UNANSWERED, "no answer before the Lease expired") from None
         finally:
             self._writes.discard(limit)
 
@@ -104,35 +108,31 @@ class Lease:
         if any(theirs.get(key) != ours[key] for key in ("holderIdentity", "leaseTransitions")):
             self._held = None
             raise LeaseLost(f"{theirs.get('holderIdentity') or 'another operator'} took the Lease")
-        await self._write(current, ours | {"renewTime": _now()})
+        await self._write(current, ours | {"renewTime": micro_time(self.clock())})
 
     def _taken_over(self, spec: Json) -> Json:
         return {
             "holderIdentity": self.identity,
             "leaseDurationSeconds": self.seconds,
             "leaseTransitions": spec.get("leaseTransitions", -1) + 1,
-            "acquireTime": _now(),
-            "renewTime": _now(),
+            "acquireTime": micro_time(self.clock()),
+            "renewTime": micro_time(self.clock()),
         }
 
     async def _write(self, current: Json | None, spec: Json) -> bool:
-        began = _clock()
+        began = _loop_time()
         metadata = current["metadata"] if current else {"name": LEASE}
         body = {"metadata": metadata | {"annotations": self.annotations}, "spec": spec}
         written = await (self.cluster.replace if current else self.cluster.create)(self._path, body)
         if written:
             self._held, self._renewed_at = written, began
             self._renewed.set()
-            # Or under a short Lease, a slow write could never succeed.
+            # Otherwise a slow write could never succeed under a short Lease.
             for limit in self._writes:
                 if not limit.expired():
                     limit.reschedule(self._deadline)
         return written is not None
 
 
-def _clock() -> float:
+def _loop_time() -> float:
     return asyncio.get_running_loop().time()
-
-
-def _now() -> str:
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")

@@ -1,26 +1,16 @@
-"""One set of credentials for the client and for kopf."""
+"""Loads the credentials of the operator, or of a user."""
 
 import os
-import ssl
 from datetime import UTC, datetime
 from pathlib import Path
 
-import kopf
 import yaml
 from kubernetes.aio import config
-from kubernetes.aio.client import Configuration
+from kubernetes.aio.client import ApiClient, Configuration
 
 
 class NoCredentials(Exception):
-    """The message names the cause."""
-
-
-class _Connection(kopf.ConnectionInfo):
-    def as_ssl_context(self) -> ssl.SSLContext:
-        """From Python 3.13 on, the default refuses the CAs of EKS, which name no key identifier."""
-        context = super().as_ssl_context()
-        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
-        return context
+    """The kubeconfig is missing or unusable."""
 
 
 async def load_configuration() -> Configuration:
@@ -34,7 +24,7 @@ async def load_configuration() -> Configuration:
 
 
 async def users_configuration(kubeconfig: str | None, context: str | None) -> Configuration:
-    """Where kubectl would look."""
+    """The credentials that kubectl would use."""
     path = kubeconfig or os.environ.get("KUBECONFIG") or str(Path("~/.kube/config").expanduser())
     configuration = Configuration()
     try:
@@ -44,7 +34,7 @@ async def users_configuration(kubeconfig: str | None, context: str | None) -> Co
             config.load_incluster_config(configuration)
         else:
             raise FileNotFoundError("there is no such file")
-        (await connection_info(configuration)).as_ssl_context()
+        ApiClient(configuration)  # reads the certificates
     except Exception as error:  # the client lets through whatever a damaged file causes
         # A YAML error would quote the line, which may hold a key.
         cause = "it is not YAML" if isinstance(error, yaml.YAMLError) else error
@@ -66,24 +56,7 @@ async def _load_users(path: str, context: str | None, configuration: Configurati
         configuration.refresh_api_key_hook = renew  # type: ignore[assignment]
 
 
-async def authorization(configuration: Configuration) -> dict[str, str]:
-    token = await _token(configuration)
-    return {"Authorization": f"Bearer {token}"} if token else {}
-
-
-async def connection_info(configuration: Configuration) -> kopf.ConnectionInfo:
-    """kopf asks again after a 401, and then gets the token that the kubelet has rotated in."""
-    return _Connection(
-        server=configuration.host,
-        ca_path=configuration.ssl_ca_cert,
-        insecure=not configuration.verify_ssl,
-        token=await _token(configuration),
-        certificate_path=configuration.cert_file,
-        private_key_path=configuration.key_file,
-        proxy_url=configuration.proxy,
-    )
-
-
-async def _token(configuration: Configuration) -> str | None:
+async def bearer_token(configuration: Configuration) -> str | None:
+    """The current token, without the newline that a token file may end in."""
     header = await configuration.get_api_key_with_prefix("BearerToken") or ""
     return header.strip().rpartition(" ")[2] or None

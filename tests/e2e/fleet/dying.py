@@ -6,23 +6,22 @@ import sys
 
 import migprobe.controller.main  # noqa: F401  # imported once, for all lives
 from migprobe.cli import main
-from migprobe.kube.cluster import Cluster
+from migprobe.kube.client import ApiCluster
 
-call, one_at_a_time = Cluster._call, asyncio.Lock()
+call, one_at_a_time = ApiCluster.request, asyncio.Lock()
 
 
 async def fatal(self, method, path, *arguments, **options):
     if method == "GET" or "/leases" in path:
         return await call(self, method, path, *arguments, **options)
     async with one_at_a_time:
-        answer = await call(self, method, path, *arguments, **options)
-        if answer is None:
-            return None  # it changed nothing, as an earlier life had done it
+        # It raises if an earlier life has made this write.
+        await call(self, method, path, *arguments, **options)
         print(method, path, flush=True)
         os._exit(0)
 
 
-Cluster._call = fatal
+ApiCluster.request = fatal
 sys.argv[1:] = ["operator"]
 while os.fork():
     os.wait()

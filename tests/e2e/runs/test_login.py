@@ -8,8 +8,10 @@ import sys
 
 from kubernetes.aio.config import incluster_config
 
-from migprobe.kube.cluster import NODES, connect
-from migprobe.kube.login import connection_info, load_configuration
+from migprobe.kube.client import connect
+from migprobe.kube.cluster import NODES
+from migprobe.kube.login import load_configuration
+from migprobe.kube.watch import connection_info
 from migsandbox.pki import write_kubeconfig
 from migsandbox.processes import inherited_environment
 

@@ -10,8 +10,10 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 
-from migprobe.kube.cluster import THROTTLED_TRIES, ApiError, connect
-from migprobe.kube.login import NoCredentials, connection_info, users_configuration
+from migprobe.kube.client import THROTTLED_TRIES, connect
+from migprobe.kube.cluster import ApiError
+from migprobe.kube.login import NoCredentials, users_configuration
+from migprobe.kube.watch import connection_info
 from migsandbox.loopback import LOOPBACK, reserve_port
 from migsandbox.pki import Authority, write_kubeconfig
 
@@ -33,6 +35,7 @@ def conflict(reason):
 class Api:
     def __init__(self, folder):
         self.folder, self.authority, self.seen = folder, Authority(folder), []
+        self.versions = []
 
     def kubeconfig(self, server, user=None, **cluster):
         path = self.folder / "config"
@@ -46,6 +49,7 @@ class Api:
     async def serving(self, answers):
         async def answer(request):
             self.seen.append(request.headers["Authorization"])
+            self.versions.append(request.query.get("resourceVersion"))
             return web.Response(**answers[min(len(self.seen), len(answers)) - 1])
 
         tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -174,3 +178,30 @@ def test_the_strict_default_of_python_3_13_is_lifted_and_no_other_check(api, mon
     context = asyncio.run(for_kopf()).as_ssl_context()
     assert not context.verify_flags & ssl.VERIFY_X509_STRICT
     assert (context.verify_mode, context.check_hostname) == (ssl.CERT_REQUIRED, True)
+
+
+def test_a_proxy_in_the_environment_is_not_used(api, monkeypatch):
+    monkeypatch.setenv("https_proxy", f"http://{LOOPBACK}:1")
+    monkeypatch.setenv("no_proxy", "")
+    assert asyncio.run(api.create(OK))
+
+
+def test_a_watch_resumes_from_its_last_bookmark_and_raises_when_it_is_refused(api):
+    def events(*pairs):
+        lines = ({"type": t, "object": {"metadata": {"resourceVersion": v}}} for t, v in pairs)
+        return {"text": "".join(json.dumps(line) + "\n" for line in lines)}
+
+    async def follow():
+        listed = {"text": '{"metadata": {"resourceVersion": "1"}}'}
+        answers = listed, events(("ADDED", "2"), ("BOOKMARK", "3")), events(("DELETED", "4"))
+        async with api.serving([*answers, {"status": 403}]) as port:
+            path = api.kubeconfig(f"https://{LOOPBACK}:{port}")
+            async with connect(await users_configuration(path, None)) as cluster:
+                async for change, _ in cluster.changes("/claims"):
+                    seen.append(change)
+
+    seen = []
+    with pytest.raises(ApiError) as caught:
+        asyncio.run(follow())
+    assert (seen, caught.value.status) == (["ADDED", "DELETED"], 403)
+    assert api.versions == [None, "1", "3", "4"]

@@ -6,13 +6,15 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
-from aiohttp import ClientSession, web
+from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 from kubernetes.aio.client import Configuration
 
-from migprobe.kube.cluster import UNANSWERED, ApiError, Cluster
+from migprobe.kube.client import connect
+from migprobe.kube.cluster import UNANSWERED, ApiError
 from migprobe.kube.lease import Lease
 from migsandbox.loopback import LOOPBACK
+from tests.support.fake_clock import clock
 
 
 class Loop(asyncio.SelectorEventLoop):
@@ -46,6 +48,10 @@ def leases():
     return SimpleNamespace(get=get, create=write, replace=write)
 
 
+def lease_of(store, identity, seconds):
+    return Lease(store, "ns", identity, seconds, clock)
+
+
 @asynccontextmanager
 async def slow_api(lease):
     """It answers once `answer` is set."""
@@ -56,8 +62,10 @@ async def slow_api(lease):
         await answer.wait()
         return web.json_response({"kind": "Pod"})
 
-    async with RawTestServer(handle, host=LOOPBACK) as server, ClientSession() as session:
-        cluster = Cluster(session, Configuration(host=f"http://{LOOPBACK}:{server.port}"))
+    async with (
+        RawTestServer(handle, host=LOOPBACK) as server,
+        connect(Configuration(host=f"http://{LOOPBACK}:{server.port}")) as cluster,
+    ):
         try:
             yield replace(cluster, around_write=lease.guard), asked, answer
         finally:
@@ -68,7 +76,7 @@ async def slow_api(lease):
 def test_a_write_ends_before_the_next_leader_begins(seconds):
     async def main():
         store = leases()
-        old, new = Lease(store, "ns", "old", seconds), Lease(store, "ns", "new", seconds)
+        old, new = lease_of(store, "old", seconds), lease_of(store, "new", seconds)
         await old.acquire()
         takeover = asyncio.create_task(new.acquire())
         await advance(0)
@@ -89,7 +97,7 @@ def test_a_write_ends_before_the_next_leader_begins(seconds):
 
 def test_a_write_may_take_longer_than_a_short_lease_that_is_renewed():
     async def main():
-        lease = Lease(leases(), "ns", "only", 1)
+        lease = lease_of(leases(), "only", 1)
         await lease.acquire()
         keeping = asyncio.create_task(lease.keep())
         async with slow_api(lease) as (cluster, asked, answer):
@@ -106,7 +114,7 @@ def test_a_write_may_take_longer_than_a_short_lease_that_is_renewed():
 
 def test_a_write_waits_for_a_renewal_and_a_read_does_not():
     async def main():
-        lease = Lease(leases(), "ns", "only", 10)
+        lease = lease_of(leases(), "only", 10)
         await lease.acquire()
         await advance(6)
         async with slow_api(lease) as (cluster, _, answer):

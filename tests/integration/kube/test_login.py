@@ -5,7 +5,7 @@ import asyncio
 from kubernetes.aio.config import incluster_config
 from requests.certs import where
 
-from migprobe.kube.login import authorization, users_configuration
+from migprobe.kube.login import bearer_token, users_configuration
 
 
 def test_a_command_in_a_pod_uses_the_mounted_token(monkeypatch, tmp_path):
@@ -20,4 +20,4 @@ def test_a_command_in_a_pod_uses_the_mounted_token(monkeypatch, tmp_path):
     configuration = asyncio.run(users_configuration(None, None))
 
     assert configuration.host == "https://127.0.0.1:1"
-    assert asyncio.run(authorization(configuration)) == {"Authorization": "Bearer mounted"}
+    assert asyncio.run(bearer_token(configuration)) == "mounted"

@@ -4,12 +4,14 @@ import pytest
 
 from migprobe.kube.cluster import ApiError
 from migprobe.kube.queue import WorkQueue
+from tests.support.fake_clock import simulated
 
 
 def calls_made(script, adds=1):
     """Runs a queue whose reconciler follows `script`, until the script ends."""
     calls, running = [], set()
 
+    @simulated
     async def main():
         done = asyncio.Event()
 
@@ -33,7 +35,7 @@ def calls_made(script, adds=1):
         await asyncio.sleep(0.05)
         serving.cancel()
 
-    asyncio.run(main())
+    main()
     return calls
 
 

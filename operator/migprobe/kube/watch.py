@@ -1,14 +1,16 @@
 """Feeds the caches from kopf's watches."""
 
+import ssl
+from collections.abc import Iterable
 from typing import Any, cast
 
 import kopf
 from kubernetes.aio.client import Configuration
 
-from migprobe.controller.inventory import Inventory
 from migprobe.kube.cache import Cache
-from migprobe.kube.cluster import PAGE_SIZE, TIMEOUT_S
-from migprobe.kube.login import connection_info
+from migprobe.kube.client import TIMEOUT_S
+from migprobe.kube.cluster import PAGE_SIZE
+from migprobe.kube.login import bearer_token
 
 
 class _NoStorage(kopf.DiffBaseStorage):
@@ -24,7 +26,28 @@ class _NoStorage(kopf.DiffBaseStorage):
         return None
 
 
-async def watch(inventory: Inventory, configuration: Configuration, namespace: str) -> None:
+class _Connection(kopf.ConnectionInfo):
+    def as_ssl_context(self) -> ssl.SSLContext:
+        """kopf has no setting like the client's disable_strict_ssl_verification."""
+        context = super().as_ssl_context()
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+        return context
+
+
+async def connection_info(configuration: Configuration) -> kopf.ConnectionInfo:
+    """The client's credentials for kopf, which asks again after a 401 and so follows rotation."""
+    return _Connection(
+        server=configuration.host,
+        ca_path=configuration.ssl_ca_cert,
+        insecure=not configuration.verify_ssl,
+        token=await bearer_token(configuration),
+        certificate_path=configuration.cert_file,
+        private_key_path=configuration.key_file,
+        proxy_url=configuration.proxy,
+    )
+
+
+async def watch(caches: Iterable[Cache[Any]], configuration: Configuration, namespace: str) -> None:
     """Runs until SIGTERM or SIGINT."""
     registry, settings = kopf.OperatorRegistry(), _settings()
 
@@ -32,7 +55,7 @@ async def watch(inventory: Inventory, configuration: Configuration, namespace: s
     async def login(**_: Any) -> kopf.ConnectionInfo:
         return await connection_info(configuration)
 
-    for cache in inventory.caches:
+    for cache in caches:
         _feed(cache, registry, settings)
     await kopf.operator(
         registry=registry,
