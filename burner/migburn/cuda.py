@@ -1,4 +1,4 @@
-"""The real device: our kernel through CuPy, timed with CUDA events."""
+"""The real device: our kernel through CuPy, timed by the GPU's own timer."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -14,7 +14,7 @@ from migburn.device import Identity, Sensors, Tally
 from migburn.driver import OUT_OF_MEMORY
 from migburn.failure import BurnError, Cause
 
-LEDGER_COLUMNS = 6  # as in kernels/common.cuh
+LEDGER_COLUMNS, SPAN_BYTES = 6, 8  # as in kernels/common.cuh
 UNDER_LOAD = Cause.DEVICE_FAULT, "CUDA failed under load"
 
 
@@ -44,23 +44,22 @@ class CudaDevice:
             self._ledger = cupy.zeros((LEDGER_ROWS, LEDGER_COLUMNS), "u8")
             self._data = self._prepare_data()
             # A burst of no length keeps the cost of a first launch out of the first phase.
-            self._run(self._burst, np.int32(0), self._ledger, *self._data)
+            self._queue_burst(0)
             self._tallied = self._ledger.get()
+            self._queued.clear()
 
     @explained(*UNDER_LOAD)
     def launch(self, seconds: float) -> None:
-        # A blocking event sleeps in synchronize() where the default one spins.
-        start, end = cupy.cuda.Event(), cupy.cuda.Event(block=True)
-        start.record()
-        self._run(self._burst, np.int32(seconds * 1e9), self._ledger, *self._data)
-        end.record()
-        self._queued.append((start, end))
+        self._queue_burst(seconds)
 
     @explained(*UNDER_LOAD)
     def finish(self) -> float:
-        start, end = self._queued.popleft()
-        end.synchronize()
-        return float(cupy.cuda.get_elapsed_time(start, end)) / 1e3
+        done, spans = self._queued.popleft()
+        done.synchronize()
+        # CUDA events around the burst would also count the time that its launch takes.
+        times_ns = np.frombuffer(spans, "i4", 2 * self.identity.sms)
+        # The timer's low 32 bits wrap around, and their differences do not.
+        return int(np.ptp(times_ns - times_ns[0])) / 1e9
 
     @explained(*UNDER_LOAD)
     def tally(self) -> Tally:
@@ -75,6 +74,15 @@ class CudaDevice:
             clock_hz=1e9 * sum(cycles) / max(sum(nanoseconds), 1),
             paused_s=sum(paused_ns) / self.identity.sms / 1e9,
         )
+
+    def _queue_burst(self, seconds: float) -> None:
+        spans = cupy.cuda.alloc_pinned_memory(SPAN_BYTES * self.identity.sms)
+        duration_ns = np.int32(seconds * 1e9)
+        self._run(self._burst, duration_ns, self._ledger, np.uintp(spans.ptr), *self._data)
+        # A blocking event sleeps in synchronize() where the default one spins.
+        done = cupy.cuda.Event(block=True, disable_timing=True)
+        done.record()
+        self._queued.append((done, spans))
 
     def _run(self, function: Any, *arguments: object) -> None:
         function((self.identity.sms,), (self._build.threads,), arguments)

@@ -74,13 +74,15 @@ def _saturate(device: Device, until: float, clock: Clock) -> float:
 
 
 def _pulse(device: Device, level: float, until: float, clock: Clock) -> float:
-    busy_s, next_pulse = 0.0, clock.monotonic()
+    busy_s, due = 0.0, clock.monotonic()
     while True:
         device.launch(level * PERIOD_S)
-        pulse_s = device.finish()
-        busy_s += pulse_s
+        # One wake-up serves both the burst and its rest, since wake-ups are what costs CPU.
+        clock.sleep(max(due + PERIOD_S - clock.monotonic(), 0))
+        burst_s = device.finish()
+        busy_s += burst_s
         now = clock.monotonic()
-        next_pulse = max(next_pulse + pulse_s / level, now - MAX_CATCH_UP_S)
-        clock.sleep(max(next_pulse - now, 0))
-        if clock.monotonic() >= until:
+        if now >= until:
             return busy_s
+        # A burst that ran long lengthens the next rest.
+        due = max(due + burst_s / level, now - MAX_CATCH_UP_S)

@@ -44,6 +44,14 @@ def test_the_plain_utilization_reads_the_level(gpu, tensor, level):
     assert fmean(errors) <= 10 * level, polled.result()
 
 
+def test_a_slow_launch_is_not_busy_time(tensor, monkeypatch):
+    run = tensor._run
+    monkeypatch.setattr(tensor, "_run", lambda *arguments: (time.sleep(0.01), run(*arguments)))
+    tensor.launch(0.002)
+    assert tensor.finish() == pytest.approx(0.002, abs=0.0001)
+    assert tensor.tally().operations > 0
+
+
 @pytest.mark.parametrize("load", Load)
 def test_the_shortest_bursts_do_the_work_that_is_due(gpu, load):
     device = gpu.ready_for(load)

@@ -12,6 +12,11 @@ struct LedgerRow {
   u64 operations, checked, wrong, cycles, nanoseconds, paused_ns;
 };
 
+// When one block ran, by the device's timer. It is written to the host's memory.
+struct Span {
+  u32 began_ns, ended_ns;
+};
+
 __device__ u32 now_ns() {
   u32 time;
   asm volatile("mov.u32 %0, %%globaltimer_lo;" : "=r"(time));
@@ -61,7 +66,7 @@ struct Witness {
   }
 
   // Only work whose result was checked is counted.
-  __device__ void enter(LedgerRow *ledger, u64 operations_per_result) {
+  __device__ void enter(LedgerRow *ledger, Span *spans, u64 operations_per_result) {
     LedgerRow &row = ledger[sm_id() % LEDGER_ROWS];
     if (wrong) atomicAdd(&row.wrong, (u64)wrong);
     for (int distance = 16; distance; distance /= 2)
@@ -72,6 +77,7 @@ struct Witness {
       atomicAdd(&row.paused_ns, (u64)paused_ns);
     }
     __syncthreads();
+    if (threadIdx.x == 0) spans[blockIdx.x] = {began_ns, now_ns()};
     // After a pause the block may be on another SM, whose cycle counter differs.
     if (threadIdx.x == 0 && sm_id() == began_on_sm) {
       atomicAdd(&row.cycles, (u64)((u32)clock() - began_cycle));

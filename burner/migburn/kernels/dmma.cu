@@ -21,7 +21,8 @@ __device__ __forceinline__ void multiply_add(double (&d)[4], double (&a)[8], dou
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, 1)
-    burst(int duration_ns, LedgerRow *ledger, const double *operands, const float *product) {
+    burst(int duration_ns, LedgerRow *ledger, Span *spans, const double *operands,
+          const float *product) {
   const int row = warp() % 2 * 32, column = warp() / 2 * 16;
   const double *mine = operands + lane() / 4 * K + lane() % 4;
 
@@ -48,5 +49,5 @@ extern "C" __global__ void __launch_bounds__(THREADS, 1)
 #pragma unroll
     for (int j = 0; j < COLUMN_TILES; j++)
       witness.check_tile(d[i][j], product, row + 16 * i, column + 8 * j);
-  witness.enter(ledger);
+  witness.enter(ledger, spans);
 }

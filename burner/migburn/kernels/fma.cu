@@ -7,7 +7,8 @@ constexpr u32 MAX_ROUNDS = 1 << 20;
 
 __device__ u32 term(int sum) { return (threadIdx.x * 2654435761u >> sum % 30 & 3) + 2; }
 
-extern "C" __global__ void __launch_bounds__(THREADS, 1) burst(int duration_ns, LedgerRow *ledger) {
+extern "C" __global__ void __launch_bounds__(THREADS, 1)
+    burst(int duration_ns, LedgerRow *ledger, Span *spans) {
   REAL terms[SUMS], sums[SUMS];
 #pragma unroll
   for (int i = 0; i < SUMS; i++) terms[i] = term(i), sums[i] = i;
@@ -23,5 +24,5 @@ extern "C" __global__ void __launch_bounds__(THREADS, 1) burst(int duration_ns, 
 
 #pragma unroll
   for (int i = 0; i < SUMS; i++) witness.check(sums[i], (REAL)(i + FACTOR * rounds * (u32)terms[i]));
-  witness.enter(ledger, 2ull * rounds);
+  witness.enter(ledger, spans, 2ull * rounds);
 }

@@ -12,7 +12,8 @@ __device__ __forceinline__ void multiply_add(float (&d)[4], const u32 (&a)[4], c
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, 1)
-    burst(int duration_ns, LedgerRow *ledger, const u32 *operands, const float *product) {
+    burst(int duration_ns, LedgerRow *ledger, Span *spans, const u32 *operands,
+          const float *product) {
   const int row = warp() % 2 * 32, column = warp() / 2 * 32;
   const u32 *mine = operands + lane() / 4 * PAIRS_PER_ROW + lane() % 4;
 
@@ -44,5 +45,5 @@ extern "C" __global__ void __launch_bounds__(THREADS, 1)
 #pragma unroll
     for (int j = 0; j < COLUMN_TILES; j++)
       witness.check_tile(d[i][j], product, row + 16 * i, column + 8 * j);
-  witness.enter(ledger);
+  witness.enter(ledger, spans);
 }

@@ -21,5 +21,7 @@ struct ProductWitness : Witness {
     for (int i = 0; i < 4; i++) check_sum(sums[i], product[i / 2 * 8 * N + i % 2]);
   }
 
-  __device__ void enter(LedgerRow *ledger) { Witness::enter(ledger, 2ull * K * rounds); }
+  __device__ void enter(LedgerRow *ledger, Span *spans) {
+    Witness::enter(ledger, spans, 2ull * K * rounds);
+  }
 };

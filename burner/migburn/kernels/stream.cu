@@ -11,7 +11,7 @@ extern "C" __global__ void fill(uint4 *buffer, u32 words) {
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, 1)
-    burst(int duration_ns, LedgerRow *ledger, const uint4 *buffer, u32 words) {
+    burst(int duration_ns, LedgerRow *ledger, Span *spans, const uint4 *buffer, u32 words) {
   const u32 first = (blockIdx.x * THREADS / 32 + warp()) * WORDS_PER_CHUNK + lane();
   const u32 stride = gridDim.x * THREADS * ROUNDS;
 
@@ -25,5 +25,5 @@ extern "C" __global__ void __launch_bounds__(THREADS, 1)
     for (int i = 0; i < ROUNDS; i++)
       witness.check(read[i].x ^ read[i].y ^ read[i].z ^ read[i].w, at + 32 * i);
   }
-  witness.enter(ledger, sizeof(uint4));
+  witness.enter(ledger, spans, sizeof(uint4));
 }

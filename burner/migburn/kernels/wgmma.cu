@@ -31,7 +31,8 @@ __device__ u64 descriptor(const uint4 *matrix) {
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, 1)
-    burst(int duration_ns, LedgerRow *ledger, const uint4 *operands, const float *product) {
+    burst(int duration_ns, LedgerRow *ledger, Span *spans, const uint4 *operands,
+          const float *product) {
   __shared__ __align__(1024) uint4 swizzled[(M + N) * CHUNKS_PER_ROW];
 #pragma unroll
   for (int i = threadIdx.x; i < (M + N) * CHUNKS_PER_ROW; i += THREADS)
@@ -57,5 +58,5 @@ extern "C" __global__ void __launch_bounds__(THREADS, 1)
 #pragma unroll
   for (int tile = 0; tile < N / 8; tile++)
     witness.check_tile(d + 4 * tile, product, warp() % 4 * 16, 8 * tile);
-  witness.enter(ledger);
+  witness.enter(ledger, spans);
 }

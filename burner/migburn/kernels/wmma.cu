@@ -18,7 +18,8 @@ __device__ __forceinline__ void multiply_add(float (&d)[8], const u32 (&a)[8], c
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, 1)
-    burst(int duration_ns, LedgerRow *ledger, const short *operands, const float *product) {
+    burst(int duration_ns, LedgerRow *ledger, Span *spans, const short *operands,
+          const float *product) {
   const int row = warp() % 2 * 32, column = warp() / 2 * 32;
 
   u32 a[STEPS][TILES][8], b[STEPS][TILES][8];
@@ -51,5 +52,5 @@ extern "C" __global__ void __launch_bounds__(THREADS, 1)
 #pragma unroll
       for (int each = 0; each < 8; each++) witness.check_sum(d[i][j][each], tile[each]);
     }
-  witness.enter(ledger);
+  witness.enter(ledger, spans);
 }
