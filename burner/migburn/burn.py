@@ -10,7 +10,7 @@ from threading import Thread
 from migburn.device import Device, Gpu, Load
 from migburn.failure import BurnError, Cause
 from migburn.report import Report
-from migburn.sequence import Phase, play
+from migburn.sequence import Clock, Phase, play
 from migburn.watch import Watch
 
 
@@ -20,13 +20,14 @@ def burn(
     level: float,
     hold: float,
     stop_on: Iterable[signal.Signals],
+    clock: Clock,
 ) -> Iterator[Report]:
     """The work runs on a thread, so that a signal ends the series even if CUDA hangs."""
     news: SimpleQueue[Report | BurnError | None] = SimpleQueue()
 
     def work() -> None:
         try:
-            for report in _reports(find, load, level, hold):
+            for report in _reports(find, load, level, hold, clock):
                 news.put(report)
             news.put(None)
         except BurnError as error:
@@ -47,13 +48,15 @@ def burn(
         yield replace(report, error=str(latest), cause=latest.cause)
 
 
-def play_watched(device: Device, level: float, hold: float) -> Phase:
+def play_watched(device: Device, level: float, hold: float, clock: Clock = time) -> Phase:
     watch = Watch(device.sensors, hold)
-    phase = play(device, level, hold, time)
+    phase = play(device, level, hold, clock)
     return replace(phase, clock_events=watch.clock_events, counters=watch.counters)
 
 
-def _reports(find: Callable[[], Gpu], load: Load, level: float, hold: float) -> Iterator[Report]:
+def _reports(
+    find: Callable[[], Gpu], load: Load, level: float, hold: float, clock: Clock
+) -> Iterator[Report]:
     gpu = find()
     yield (report := Report(load=load, device=gpu.identity))
     device = gpu.ready_for(load)
@@ -61,5 +64,5 @@ def _reports(find: Callable[[], Gpu], load: Load, level: float, hold: float) -> 
     report = replace(report, kernel=kernel.name, pipe=kernel.pipe, expectation=kernel.expectation)
     yield (report := replace(report, fallback=device.fallback))
     for each in (1.0, level):
-        phase = play_watched(device, each, hold)
+        phase = play_watched(device, each, hold, clock)
         yield (report := replace(report, phases=[*report.phases, phase]))

@@ -5,6 +5,7 @@ import json
 import os
 import signal
 import sys
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +14,7 @@ from typing import NoReturn, TextIO
 from migburn.burn import burn
 from migburn.device import Gpu, Load
 from migburn.report import Report, as_fields
+from migburn.sequence import Clock
 
 MAX_HOLD_S = 3600
 MIN_LEVEL, MAX_LEVEL = 0.1, 0.9
@@ -27,10 +29,10 @@ def _find_real_gpu() -> Gpu:
     return find_gpu()
 
 
-def main(find: Callable[[], Gpu] = _find_real_gpu) -> NoReturn:
+def main(find: Callable[[], Gpu] = _find_real_gpu, clock: Clock = time) -> NoReturn:
     args = _parser().parse_args()
     load = Load(args.load)
-    reports = burn(find, load, args.level, args.hold, stop_on=(signal.SIGTERM, signal.SIGINT))
+    reports = burn(find, load, args.level, args.hold, (signal.SIGTERM, signal.SIGINT), clock)
     report = Report(load=load)
     for newer in reports:
         _log_news(report, newer)
