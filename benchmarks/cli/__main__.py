@@ -1,4 +1,4 @@
-"""Prints one JSON line. docs/explain.md and docs/audit.md explain its keys."""
+"""Prints one JSON line. The manual's page of measurements explains its keys."""
 
 import argparse
 import json
@@ -40,11 +40,11 @@ def diagnose(nodes: int, *arguments: str) -> Run:
     result = run(*arguments, "-o", "json")
     answer = json.loads(result.output)
     faults = [each for each in answer["findings"] if each["severity"] != "note"]
-    capped = f": {fleet.host_of(nodes - 1)} GPU {fleet.GPUS - 1} slice 7 ({fleet.LARGE})"
+    capped = f"{fleet.host_of(nodes - 1)} GPU {fleet.GPUS - 1} slice 7 ({fleet.LARGE})"
     planted = {"ScaledToSmallestSlice": capped, "AllocatedButIdle": fleet.IDLE_POD}
-    # A semicolon would list a second device.
     right = [each["reason"] for each in faults] == list(planted) and all(
-        planted[each["reason"]] in each["message"] and ";" not in each["message"] for each in faults
+        planted[each["reason"]] in each["message"] and each["facts"]["subjects"]["total"] == 1
+        for each in faults
     )
     counts = nodes * fleet.GPUS, nodes * fleet.GPUS * fleet.SLICES
     if (answer["gpus"], answer["slices"]) != counts or not right:

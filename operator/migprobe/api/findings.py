@@ -1,13 +1,14 @@
 """A finding: a reason from the catalogue, its facts, and the sentences made from them."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, WithJsonSchema
 
 from migprobe.api.catalogue import PASSIVE, PROBE, Confidence, Entry, Layer, Severity, Verdict
-from migprobe.api.model import Model, Name, ObjectName, QueryText, one_line
+from migprobe.api.model import Model, Name, ObjectName, QueryText, Text, one_line
 from migprobe.api.reasons import Reason
-from migprobe.api.wording import render
+from migprobe.api.wording import LISTED, listed, render
 
 __all__ = ["Layer", "Reason", "Severity", "Verdict"]
 
@@ -89,6 +90,41 @@ class Finding(Model):
     """Read these, and not the message, whose wording may change."""
 
 
+class Subject(Model):
+    """A device, pod or node that a passive finding is about."""
+
+    name: Text
+    uuid: Name | None = None
+    """For a device, its physical GPU's UUID in lower case."""
+    instance: Name | None = None
+    """For a slice, its GPU_I_ID."""
+    value: float = Field(default=0, exclude=True, allow_inf_nan=True)
+    detail: str = Field(default="", exclude=True)
+    """The number and the text that its sentence shows, which depend on the variant."""
+
+
+class Subjects(Model):
+    """The first few subjects of a finding, and how many it has."""
+
+    first: tuple[Subject, ...]
+    total: int
+
+    @classmethod
+    def of(cls, subjects: Iterable[Subject]) -> "Subjects | None":
+        distinct = tuple(dict.fromkeys(subjects))
+        return cls(first=distinct[:LISTED], total=len(distinct)) if distinct else None
+
+    def named(self, form: str = "{name}") -> str:
+        """The list for a sentence. `form` is a format string over the fields of each."""
+        return listed((form.format_map(dict(each)) for each in self.first), self.total)
+
+
+class PassiveFacts(Facts):
+    subjects: Subjects | None = None
+    panel: Name | None = None
+    """The title of a dashboard's panel."""
+
+
 class PassiveFinding(Finding):
     """A finding of `explain` or `audit`, which see no known load."""
 
@@ -96,27 +132,31 @@ class PassiveFinding(Finding):
     message: _MoreWords
     fix: _MoreWords
     confidence: Confidence
+    facts: PassiveFacts | None = None
 
 
 def finding(reason: Reason, variant: str = "", /, **facts: Any) -> Finding:
     """A probe's finding. Templates see all `facts`; those that Facts names are also stored."""
-    return Finding(**_fields(PROBE[reason], reason, variant, facts))
+    return Finding(**_fields(PROBE[reason], reason, variant, facts, Facts))
 
 
 def passive_finding(reason: Reason, variant: str = "", /, **facts: Any) -> PassiveFinding:
     entry = PASSIVE[reason]
     confidence = entry.variant(variant).confidence
-    return PassiveFinding(**_fields(entry, reason, variant, facts), confidence=confidence)
+    fields = _fields(entry, reason, variant, facts, PassiveFacts)
+    return PassiveFinding(**fields, confidence=confidence)
 
 
-def _fields(entry: Entry, reason: Reason, name: str, facts: dict[str, Any]) -> dict[str, Any]:
+def _fields(
+    entry: Entry, reason: Reason, name: str, facts: dict[str, Any], model: type[Facts]
+) -> dict[str, Any]:
     variant, fix = entry.variant(name), render(entry.fix, **facts)
-    stored = {key: facts[key] for key in facts.keys() & Facts.model_fields if facts[key]}
+    stored = {key: facts[key] for key in facts.keys() & model.model_fields if facts[key]}
     return {
         "reason": reason,
         "severity": entry.severity_of(name),
         "layer": entry.layer,
         "message": render(variant.message, **facts),
         "fix": render(variant.fix, usual_fix=fix, **facts) if variant.fix else fix,
-        "facts": Facts(variant=name or None, **stored) if name or stored else None,
+        "facts": model(variant=name or None, **stored) if name or stored else None,
     }

@@ -1,5 +1,6 @@
 """Renders the catalogue's templates."""
 
+import shlex
 from collections.abc import Iterable
 from functools import cache
 
@@ -28,6 +29,7 @@ _JINJA.globals.update(local=False, reader="The exporter")
 _JINJA.filters.update(
     counted=counted,
     listed=listed,
+    shell=shlex.quote,
     quoted=lambda text: f'"{one_line(text, 300)}"',
     percent=lambda ratio, digits=0: f"{ratio:.{digits}%}",
     number=lambda value, spec=".0f": format(value, spec),

@@ -5,14 +5,22 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain
-from typing import NamedTuple
 
 from migprobe.api.evidence import Signal
+from migprobe.api.findings import Subject, Subjects
+from migprobe.api.wording import LISTED
 from migprobe.dcgm import fields
 from migprobe.dcgm.cards import size_of
 from migprobe.dcgm.correction import factor_query
 from migprobe.dcgm.fields import Role, field_of
-from migprobe.dcgm.labels import EXPORTER_CONTAINER, NODE_LABELS, POD_LABELS, label, metric_of
+from migprobe.dcgm.labels import (
+    EXPORTER_CONTAINER,
+    NODE_LABELS,
+    POD_LABELS,
+    DeviceKey,
+    label,
+    metric_of,
+)
 from migprobe.dcgm.queries import (
     DEVICE,
     EXPORTER,
@@ -27,7 +35,6 @@ from migprobe.dcgm.queries import (
     workload_matchers,
 )
 from migprobe.dcgm.units import LOWEST_BLANK, NEW_UNIT_METRICS, known_scale
-from migprobe.explain.wording import LISTED, listed
 from migprobe.prometheus.store import Store, across
 from migprobe.promql.build import either, equals, one_of, selector
 from migprobe.promql.rows import Labels, Row
@@ -38,18 +45,9 @@ KNOWN = (
     *fields.EVENT_METRICS,
     *fields.MEMORY_METRICS,
 )
-PROFILED = (Role.ENGINE, Role.SM)
+PEAK, LEAST, MEAN = "max_over_time({})", "min_over_time({})", "avg_over_time({})"
+PLATEAU, CHANGES = "quantile_over_time(0.9, {})", "changes({})"
 RECENT_S, STRIDE_S, LOOKBACK_S = 900, 300, 300
-
-
-class Hits(NamedTuple):
-    total: int
-    first: list[Row]
-
-    def named(self, value: str = "") -> str:
-        """`value` is a format for each one's number."""
-        names = (name_of(row.metric) + value.format(value_of(row)) for row in self.first)
-        return listed(names, self.total)
 
 
 @dataclass(frozen=True)
@@ -60,7 +58,7 @@ class Fleet:
 
     @property
     def recent(self) -> int:
-        """The end of the window. Over all of it, earlier health would hide a later fault."""
+        """The last seconds of the window. Over all of it, earlier health would hide a fault."""
         return min(self.seconds, RECENT_S)
 
     @property
@@ -79,14 +77,14 @@ class Fleet:
     def count(self, promql: str, by: str = DEVICE) -> int:
         return sum(int(value_of(row)) for row in self.ask(f"count(group by ({by}) ({promql}))"))
 
-    def hits(self, promql: str, by: str = DEVICE, if_any: str = "") -> Hits | None:
-        """`if_any` is the cheap part of the question, which on most fleets is the answer."""
+    def subjects(self, promql: str, by: str = DEVICE, if_any: str = "") -> Subjects | None:
+        """A query's highest results. `if_any` is a cheaper query that usually rules them out."""
         if if_any and not self.ask(f"count({if_any})"):
             return None
         rows = self.ask(f"topk({LISTED + 1}, {promql})")
         total = self.count(promql, by) if len(rows) > LISTED else len(rows)
-        rows.sort(key=lambda row: (-value_of(row), name_of(row.metric)))
-        return Hits(total, rows[:LISTED]) if rows else None
+        ranked = sorted(map(subject_of, rows), key=lambda each: (-each.value, each.name))
+        return Subjects(first=tuple(ranked[:LISTED]), total=total) if rows else None
 
     def select(self, *matchers: str) -> str:
         scope = (equals(name, value) for name, value in self.store.matchers.items())
@@ -94,7 +92,7 @@ class Fleet:
 
     @cached_property
     def known(self) -> list[str]:
-        """The known metrics that it has now."""
+        """The KNOWN metrics that the fleet has now."""
         rows = across(
             self.store, KNOWN, lambda names: f"max by (__name__) ({self.select(names)})", self.now
         )
@@ -134,7 +132,7 @@ class Fleet:
     def present(
         self, metrics: Sequence[str], *matchers: str, ago: int = 0, held_in: str = ""
     ) -> str:
-        """By exact names, which every store takes. Of series that differ in no more, one stays."""
+        """The current series, by exact names, which every store takes. Of alike ones, one stays."""
         offset = f" offset {ago}s" * bool(ago)
 
         def series(*more: str) -> str:
@@ -154,13 +152,13 @@ class Fleet:
         seconds: int = 0,
         held_in: str = "",
     ) -> str:
-        """The highest result of `function`, such as `max_over_time(`, among these metrics."""
+        """The highest result of `function`, such as PEAK, among these metrics."""
 
         def result(metric: str, *more: str) -> str:
             # Under MIG, some exporters give GPU_UTIL as a constant 0.
             only = [WHOLE] if field_of(metric).role is Role.UTIL else []
             series = f"{metric}{self.select(*matchers, *more, *only)}[{seconds or self.seconds}s]"
-            return f"({function}{series}) < {LOWEST_BLANK})"
+            return f"({function.format(series)} < {LOWEST_BLANK})"
 
         parts = []
         for number, metric in enumerate(metrics):
@@ -176,12 +174,16 @@ class Fleet:
 
     @property
     def levels(self) -> list[str]:
-        """What says how busy a device is."""
+        """The metrics that say how busy a device is."""
         return self.activity + self.metrics(Role.UTIL)
 
     @property
+    def power(self) -> list[str]:
+        return [name for name in self.known if name.upper() in fields.POWER_METRICS]
+
+    @property
     def basic(self) -> list[str]:
-        """What a device has even without profiling. Each more would cost a pass over the fleet."""
+        """A few metrics that need no profiling. Each costs a pass over the fleet."""
         return self.metrics(Role.UTIL) + (
             self.metrics(Role.OTHER) or self.metrics(Role.MEMORY_USED)
         )
@@ -192,7 +194,7 @@ class Fleet:
         return sorted({size for r in rows if (size := size_of(label(r.metric, "GPU_I_PROFILE")))})
 
     @property
-    def over_smallest(self) -> str | None:
+    def size_factor(self) -> str | None:
         """Each slice's size over its smallest sibling's, if the fleet has several sizes."""
         each = sizes(lambda matcher: self.present(self.activity, matcher), self.slice_sizes)
         return factor_query(each) if len(self.slice_sizes) > 1 else None
@@ -204,7 +206,7 @@ class Fleet:
 
     @cached_property
     def _up(self) -> str:
-        """Of the exporters' jobs. Over the window, since an exporter may have been replaced."""
+        """The exporters' `up` series. Over the window, since one may have been replaced."""
         rows = self.ask(f"group by (job) ({self.present(self.levels + self.basic)})")
         jobs = one_of("job", sorted({row.metric.get("job", "") for row in rows}))
         return f"last_over_time(up{self.select(jobs)}[{self.seconds + LOOKBACK_S}s])"
@@ -228,9 +230,7 @@ class Fleet:
         held = (name for name in POD_LABELS if self.count(self.present(metrics, held_in=name)))
         # A fleet can be idle now, and have been busy a moment ago.
         earlier = (
-            name
-            for name in POD_LABELS
-            if self.count(self.over_time("max_over_time(", metrics, held_in=name))
+            name for name in POD_LABELS if self.count(self.over_time(PEAK, metrics, held_in=name))
         )
         return next(chain(held, earlier), None)
 
@@ -239,7 +239,19 @@ def value_of(row: Row) -> float:
     return row.values[-1][1] if row.values else math.nan
 
 
-def name_of(labels: Labels) -> str:
+def subject_of(row: Row) -> Subject:
+    """The row's device, pod or node. The detail is the profile of a slice."""
+    uuid, instance = DeviceKey.of(row.metric)
+    return Subject(
+        name=_name_of(row.metric),
+        uuid=uuid or None,
+        instance=instance or None,
+        value=value_of(row),
+        detail=label(row.metric, "GPU_I_PROFILE"),
+    )
+
+
+def _name_of(labels: Labels) -> str:
     node = next(filter(None, map(labels.get, NODE_LABELS)), "")
     gpu = f"GPU {labels['gpu']}" if node and "gpu" in labels else label(labels, "UUID")
     instance, profile = label(labels, "GPU_I_ID"), label(labels, "GPU_I_PROFILE")

@@ -1,29 +1,40 @@
-"""Which panels are empty or wrong on MIG? Only their selectors are run, and only to count."""
+"""Finds the panels that are empty or wrong on MIG. Only their selectors are run, to count."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
+from typing import NamedTuple
 
 import promql_parser as ql
 
+from migprobe.api.findings import PassiveFinding, Reason, passive_finding
 from migprobe.audit.fleet import Fleet
 from migprobe.audit.grafana import Target
 from migprobe.dcgm.fields import ENGINE_ACTIVE, EVENTS, RATIOS, field_of, is_activity, is_dcgm
-from migprobe.dcgm.labels import POD_LABELS
 from migprobe.dcgm.queries import SLICE, WHOLE
-from migprobe.explain.reasons import NOTE, WARNING, Finding, Passive
 from migprobe.promql.build import either, equals, matcher
 from migprobe.promql.parsing import Outline, Selector, nodes_of, parse, selectors_of
 from migprobe.promql.placeholders import VARIABLE
 
 PER_SLICE = re.compile(r"gpu_i_id|.*pod(_name)?|" + VARIABLE, re.IGNORECASE)
-Why = Callable[[Selector], str]
 
 
-def check(fleet: Fleet, targets: Iterable[Target]) -> tuple[list[Finding], list[str], int]:
+class Cause(NamedTuple):
+    """Why a panel is empty or wrong: a variant in the catalogue, and what is at fault."""
+
+    variant: str
+    metric: str = ""
+    label: str = ""
+
+
+Why = Callable[[Selector], Cause | None]
+
+
+def check(fleet: Fleet, targets: Iterable[Target]) -> tuple[list[PassiveFinding], list[str], int]:
     """The findings, the panels that could not be judged, and how many queries were checked."""
-    findings, unjudged, checked = [], [], 0
-    mixed = bool(fleet.over_smallest and fleet.count(f"{fleet.over_smallest} > 1"))
+    causes: list[tuple[str, Reason, Cause]] = []
+    unjudged, checked = [], 0
+    mixed = bool(fleet.size_factor and fleet.count(f"{fleet.size_factor} > 1"))
     _, slices = fleet.counts
     why_empty = partial(_why_empty, fleet, cache(fleet.count))
     for target in targets:
@@ -39,18 +50,20 @@ def check(fleet: Fleet, targets: Iterable[Target]) -> tuple[list[Finding], list[
         if not _selectors(tree):
             continue
         checked += 1
-        name = f'The panel "{target.panel[:100]}"'
-        engine = next(iter(fleet.activity), ENGINE_ACTIVE)
-        plot = f"Plot {engine}, a ratio from 0 to 1."
         if cause := _empty(tree, why_empty):
-            fix = plot if "under MIG" in cause else ""
-            findings.append(Passive.QUERY_EMPTY.found(f"{name} is empty: {cause}.", fix=fix))
+            causes.append((target.panel, Reason.QUERY_EMPTY, cause))
             continue
         if cause := _empty(tree, _not_on_mig):
-            message = f"{name} would be empty on slices, of which the fleet has none: {cause}."
-            findings.append(Passive.QUERY_EMPTY.found(message, severity=NOTE, fix=plot))
-        findings += _wrong(name, tree, target, bool(slices), mixed)
-    return list(dict.fromkeys(findings)), unjudged, checked
+            cause = Cause("not_on_future_mig", cause.metric)
+            causes.append((target.panel, Reason.QUERY_EMPTY, cause))
+        wrong = _wrong(tree, target.unit, bool(slices), mixed)
+        causes += ((target.panel, Reason.QUERY_DISAGREES, each) for each in wrong)
+    facts = {"mig": bool(slices), "activity": next(iter(fleet.activity), ENGINE_ACTIVE)}
+    findings = [
+        passive_finding(reason, variant, panel=panel, metric=metric, label=label, **facts)
+        for panel, reason, (variant, metric, label) in dict.fromkeys(causes)
+    ]
+    return findings, unjudged, checked
 
 
 def _selectors(tree: ql.Expr) -> list[Selector]:
@@ -65,7 +78,7 @@ def _hides_its_metric(tree: ql.Expr) -> bool:
     return set(names) == {VARIABLE} or any("dcgm" in name.lower() for name in vague)
 
 
-def _empty(tree: ql.Expr, why: Why) -> str:
+def _empty(tree: ql.Expr, why: Why) -> Cause | None:
     match tree:
         case ql.BinaryExpr() if str(tree.op) == "or":
             return _empty(tree.rhs, why) and _empty(tree.lhs, why)
@@ -74,12 +87,12 @@ def _empty(tree: ql.Expr, why: Why) -> str:
         case ql.BinaryExpr():
             return _empty(tree.lhs, why) or _empty(tree.rhs, why)
         case ql.Call() if not tree.func.name.startswith("absent"):
-            return next(filter(None, (_empty(each, why) for each in tree.args)), "")
+            return next(filter(None, (_empty(each, why) for each in tree.args)), None)
         case ql.AggregateExpr() | ql.ParenExpr() | ql.UnaryExpr() | ql.SubqueryExpr():
             return _empty(tree.expr, why)
         case ql.VectorSelector() | ql.MatrixSelector():
-            return "".join(map(why, _selectors(tree)))
-    return ""
+            return next(map(why, _selectors(tree)), None)
+    return None
 
 
 def _for_whole_gpus(selector: Selector) -> bool:
@@ -87,55 +100,47 @@ def _for_whole_gpus(selector: Selector) -> bool:
     return any(name.upper().startswith("GPU_I_") for name in empty)
 
 
-def _not_on_mig(selector: Selector) -> str:
-    metric = selector.name
-    absent = field_of(metric).absent_on_mig and not _for_whole_gpus(selector)
-    return f"{metric} is not measured under MIG" if absent else ""
+def _not_on_mig(selector: Selector) -> Cause | None:
+    absent = field_of(selector.name).absent_on_mig and not _for_whole_gpus(selector)
+    return Cause("not_on_mig", selector.name) if absent else None
 
 
-def _why_empty(fleet: Fleet, count: Callable[[str], int], selector: Selector) -> str:
+def _why_empty(fleet: Fleet, count: Callable[[str], int], selector: Selector) -> Cause | None:
     metric, matchers = selector.name, selector.matchers
     # Such a panel is meant for whole GPUs, or to be empty while all is well.
     if _for_whole_gpus(selector) or field_of(metric).role in EVENTS:
-        return ""
+        return None
     _, slices = fleet.counts
     if slices and (cause := _not_on_mig(selector)):
         return cause
-    noun, scopes = ("slice", SLICE) if slices else ("GPU", (WHOLE,))
+    named, scopes = equals("__name__", metric), SLICE if slices else (WHOLE,)
     fixed = [matcher(*e) for e in matchers if VARIABLE not in e.value and e.name != "__name__"]
-    for chosen, cause in (([], f"no {noun} has {metric}"), (fixed, f"no {noun} has its labels")):
-        named = equals("__name__", metric)
+    for chosen, variant in (([], "no_metric"), (fixed, "no_labels")):
         if not count(either(fleet.select(named, *chosen, scope) for scope in scopes)):
-            return cause
+            return Cause(variant, metric)
     by_pod = any(e.name in ("pod", "namespace") and VARIABLE in e.value for e in matchers)
-    if by_pod and fleet.pod_label in POD_LABELS.keys() - {"pod"}:
-        return f"it selects by pod or namespace, but the workload is in {fleet.pod_label}"
-    return ""
+    if by_pod and fleet.pod_label and fleet.pod_label != "pod":
+        return Cause("pod_label", label=fleet.pod_label)
+    return None
 
 
-def _wrong(name: str, tree: ql.Expr, target: Target, mig: bool, mixed: bool) -> Iterator[Finding]:
-    reason = Passive.QUERY_DISAGREES
-    severity, not_yet = (None, "") if mig else (NOTE, " The fleet has no slices now.")
+def _wrong(tree: ql.Expr, unit: str, mig: bool, mixed: bool) -> Iterator[Cause]:
     if any(map(is_activity, Outline.of_tree(tree).rated)):
-        yield reason.found(f"{name} takes a rate of activity, which is a gauge.")
+        yield Cause("rate")
     for node in nodes_of(tree):
-        metrics = [each.name for each in _selectors(node)]
-        ratio = any(field_of(metric).role in RATIOS for metric in metrics)
         if not (isinstance(node, ql.AggregateExpr) and _merges_slices(node)):
             continue
+        metrics = [each.name for each in _selectors(node)]
+        ratio = any(field_of(metric).role in RATIOS for metric in metrics)
         if str(node.op) == "sum" and (card := [m for m in metrics if field_of(m).card_wide]):
-            message = f"{name} sums {card[0]}, which each slice repeats from its card.{not_yet}"
-            yield reason.found(message, severity=severity, fix=Passive.PARENT_VALUE_REPEATED.fix)
+            yield Cause("sums_card" if mig else "sums_card_without_mig", card[0])
         elif ratio and str(node.op) == "sum" and not _divided(node, tree):
-            message = f"{name} adds the slices' ratios, so a card can read up to 700%.{not_yet}"
-            yield reason.found(message, "likely", severity)
+            yield Cause("sums_ratios" if mig else "sums_ratios_without_mig")
         elif ratio and str(node.op) == "avg" and mixed:
-            message = f"{name} averages slices of different sizes as if they were equal."
-            yield reason.found(message, "likely", WARNING)
+            yield Cause("averages_sizes")
     roles = {field_of(each.name).role for each in _selectors(tree)}
-    if target.unit == "percent" and roles and roles <= {*RATIOS} and not _times_100(tree):
-        message = f"{name} shows a ratio from 0 to 1 as a percentage, so full load reads 1%."
-        yield reason.found(message, fix="Set the panel's unit to percentunit.")
+    if unit == "percent" and roles <= {*RATIOS} and not _times_100(tree):
+        yield Cause("percent")
 
 
 def _operations(tree: ql.Expr, operator: str) -> list[ql.BinaryExpr]:

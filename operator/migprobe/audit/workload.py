@@ -1,36 +1,36 @@
-"""Does one pod's work fill the devices that it holds?"""
+"""Checks whether one pod's work fills the devices that it holds."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from migprobe.audit.activity import MEAN, PEAK, PLATEAU
-from migprobe.audit.fleet import PROFILED, Fleet, name_of, value_of
-from migprobe.dcgm.fields import Role
-from migprobe.dcgm.labels import POD_LABELS, DeviceKey, label
+from migprobe.api.findings import PassiveFinding, Reason, Subject, Subjects, passive_finding
+from migprobe.audit.fleet import MEAN, PEAK, PLATEAU, Fleet, subject_of, value_of
+from migprobe.dcgm.fields import LEVELS, Role
+from migprobe.dcgm.labels import POD_LABELS, DeviceKey
 from migprobe.dcgm.queries import DEVICE, NAMED_DEVICE
 from migprobe.dcgm.thresholds import CAP_HIGH, CAP_LOW, FULL, HOLLOW_SM, IDLE
-from migprobe.explain.reasons import Finding, Passive
 from migprobe.promql.build import equals
 
 FILLED = 0.8
 
 
 class Use(NamedTuple):
-    key: DeviceKey
-    name: str
-    profile: str
+    """A pod's use of one device."""
+
+    subject: Subject
     mean: float
     peak: float
     plateau: float
     sm: float | None
-    over_smallest: float
+    factor: float
+    """The slice's size over that of the smallest on its GPU."""
     pods: float
     idle_minutes: int
     """How long it has been idle at least, if it is still held."""
 
 
 def uses_of(fleet: Fleet, namespace: str, pod: str) -> list[Use]:
-    metrics = fleet.metrics(Role.UTIL, *PROFILED)
+    metrics = fleet.metrics(*LEVELS)
     for name, namespace_label in POD_LABELS.items():
         own = equals(name, pod), equals(namespace_label, namespace)
         mean = fleet.over_time(MEAN, metrics, *own)
@@ -45,7 +45,7 @@ def uses_of(fleet: Fleet, namespace: str, pod: str) -> list[Use]:
 
     peak, plateau = (by_device(fleet.over_time(each, metrics, *own)) for each in (PEAK, PLATEAU))
     sm = by_device(fleet.over_time(MEAN, fleet.metrics(Role.SM), *own))
-    factor = by_device(fleet.over_smallest) if fleet.over_smallest else {}
+    factor = by_device(fleet.size_factor) if fleet.size_factor else {}
     held = fleet.present(metrics, held_in=name)
     pods = by_device(f"count by ({NAMED_DEVICE}) (group by ({NAMED_DEVICE}, {name}) ({held}))")
     quiet = f"{fleet.over_time(PEAK, metrics, *own, seconds=fleet.recent)} <= {IDLE}"
@@ -53,46 +53,36 @@ def uses_of(fleet: Fleet, namespace: str, pod: str) -> list[Use]:
     stopped = by_device(f" and on ({DEVICE}) ".join([quiet, *held_at]))
     return [
         Use(
-            key := DeviceKey.of(row.metric),
-            name_of(row.metric),
-            label(row.metric, "GPU_I_PROFILE"),
+            subject_of(row),
             value_of(row),
-            peak.get(key, 0),
+            peak.get(key := DeviceKey.of(row.metric), 0),
             plateau.get(key, 0),
             sm.get(key),
             factor.get(key, 1),
             pods.get(key, 1),
             fleet.recent // 60 if key in stopped else 0,
         )
-        for row in sorted(rows, key=lambda row: name_of(row.metric))
+        for row in sorted(rows, key=lambda row: subject_of(row).name)
     ]
 
 
-def findings_of(use: Use) -> Iterator[Finding]:
-    sm = "" if use.sm is None else f", and its SMs {use.sm:.0%}"
-    seen = f"{use.name} was active {use.mean:.0%} of the time, at most {use.peak:.0%}{sm}."
-    factor = use.over_smallest
+def findings_of(use: Use) -> Iterator[PassiveFinding]:
     if use.pods > 1:
-        message = f"{use.pods:.0f} pods are on {use.name}, and its activity is their total."
-        yield Passive.SHARED_DEVICE.found(message)
-    if use.peak <= IDLE:
-        yield Passive.ALLOCATED_BUT_IDLE.found(seen, "likely")
-    elif use.idle_minutes:
-        message = f"{seen} It has shown no activity for the last {use.idle_minutes} minutes."
-        yield Passive.ALLOCATED_BUT_IDLE.found(message, "likely")
-    elif factor > 1 and use.plateau * factor >= CAP_LOW and use.peak * factor <= CAP_HIGH:
-        message = (
-            f"{seen} A DCGM defect is reported to cap this slice at {1 / factor:.0%}, so the "
-            "workload may well fill it. History alone cannot tell."
-        )
-        fix = f"A known load settles it: migprobe run nvidia.com/mig-{use.profile}"
-        yield Passive.SCALED_TO_SMALLEST_SLICE.found(message, "possible", fix=fix)
-    elif use.mean >= FULL and use.sm is not None and use.sm <= HOLLOW_SM:
-        yield Passive.HOLLOW_LOAD.found(seen)
-    elif use.mean >= FILLED:
-        doubt = " Without SM activity, a small kernel that always runs looks the same." * (not sm)
-        yield Passive.WORKLOAD_FILLS_DEVICE.found(seen + doubt, "likely")
-    else:
-        maybe_capped = factor > 1 and use.peak * factor <= CAP_HIGH
-        doubt = f" On this layout, DCGM may read {factor:.3g} times too low." * maybe_capped
-        yield Passive.WORKLOAD_UNDERFILLS.found(seen + doubt, "possible" if doubt else "likely")
+        shared = Subjects.of([use.subject.model_copy(update={"value": use.pods})])
+        yield passive_finding(Reason.SHARED_DEVICE, "counted", subjects=shared)
+    subjects = Subjects.of([use.subject])
+    yield passive_finding(*_judged(use), subjects=subjects, use=use, profile=use.subject.detail)
+
+
+def _judged(use: Use) -> tuple[Reason, str]:
+    """A reason and its variant."""
+    under_the_cap = use.factor > 1 and use.peak * use.factor <= CAP_HIGH
+    if use.peak <= IDLE or use.idle_minutes:
+        return Reason.ALLOCATED_BUT_IDLE, "pod"
+    if under_the_cap and use.plateau * use.factor >= CAP_LOW:
+        return Reason.SCALED_TO_SMALLEST_SLICE, "pod"
+    if use.mean >= FULL and use.sm is not None and use.sm <= HOLLOW_SM:
+        return Reason.HOLLOW_LOAD, "pod"
+    if use.mean >= FILLED:
+        return Reason.WORKLOAD_FILLS_DEVICE, "pod"
+    return Reason.WORKLOAD_UNDERFILLS, "maybe_capped" if under_the_cap else "pod"

@@ -8,7 +8,7 @@ import typer
 
 from migprobe.cli.exit_codes import give_up
 from migprobe.cli.explain import conclude
-from migprobe.cli.output import Output
+from migprobe.cli.output import Output, Verbose
 
 if TYPE_CHECKING:
     from migprobe.audit.grafana import Target
@@ -37,7 +37,7 @@ def audit(
         Path | None, _file("Name the panels of this Grafana JSON that are empty or wrong on MIG.")
     ] = None,
     matcher: Annotated[list[str] | None, _pairs("Read only series with this label.")] = None,
-    header: Annotated[list[str] | None, _pairs("A header that is no secret.")] = None,
+    header: Annotated[list[str] | None, _pairs("A header to send. Not for secrets.")] = None,
     token_file: Annotated[Path | None, _file("A bearer token.")] = None,
     username_file: Annotated[Path | None, _file("The user name for basic auth.")] = None,
     password_file: Annotated[Path | None, _file("The password for basic auth.")] = None,
@@ -48,6 +48,7 @@ def audit(
     output: Annotated[
         Output, typer.Option("--output", "-o", help="json prints counts and findings.")
     ] = Output.TEXT,
+    verbose: Verbose = False,
 ) -> None:
     """Check a fleet's recent GPU telemetry in Prometheus. It only reads, and installs nothing.
 
@@ -59,7 +60,7 @@ def audit(
     from pydantic import ValidationError
 
     from migprobe.api.model import first_problem, seconds
-    from migprobe.audit import audit as audits
+    from migprobe.audit import diagnosis as audits
     from migprobe.audit.fleet import Fleet
     from migprobe.prometheus.access import read_credentials
     from migprobe.prometheus.client import Prometheus, PrometheusSettings, Rejected, Unreachable
@@ -108,7 +109,7 @@ def audit(
             )
     except (Unreachable, Rejected) as error:
         diagnosis = audits.unanswered(error)
-    conclude(diagnosis, output)
+    conclude(diagnosis, output, verbose)
 
 
 def _mapping(option: str, pairs: list[str] | None) -> dict[str, str]:

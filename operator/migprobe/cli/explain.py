@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 import typer
 
 from migprobe.cli.exit_codes import give_up
-from migprobe.cli.output import Output
+from migprobe.cli.output import Output, Verbose
 
 if TYPE_CHECKING:
-    from migprobe.explain.diagnosis import Diagnosis
+    from migprobe.api.diagnosis import Diagnosis
 
 SLOW_BYTES = 20_000_000
 
@@ -23,6 +23,7 @@ def explain(
     output: Annotated[
         Output, typer.Option("--output", "-o", help="json prints counts and findings.")
     ] = Output.TEXT,
+    verbose: Verbose = False,
 ) -> None:
     """Diagnose saved output of the exporter, Prometheus, nvidia-smi or dcgmi, with no cluster.
 
@@ -54,11 +55,11 @@ def explain(
             give_up(f"cannot read {name}: {error.strerror}")
         except Unreadable as error:
             give_up(f"{name}: {error}")
-    seen.settle()
-    conclude(diagnose(seen, sources), output)
+    seen.finish()
+    conclude(diagnose(seen, sources), output, verbose)
 
 
-def conclude(diagnosis: "Diagnosis", output: Output) -> NoReturn:
+def conclude(diagnosis: "Diagnosis", output: Output, verbose: bool) -> NoReturn:
     import json
 
     from rich.console import Console
@@ -69,5 +70,5 @@ def conclude(diagnosis: "Diagnosis", output: Output) -> NoReturn:
         typer.echo(json.dumps(diagnosis.to_wire(), indent=2))
     else:
         # Unwrapped, so that a command in a fix can be copied, and a pipe gets whole sentences.
-        Console().print(*diagnosis_lines(diagnosis), sep="\n", soft_wrap=True)
+        Console().print(*diagnosis_lines(diagnosis, verbose), sep="\n", soft_wrap=True)
     raise typer.Exit(diagnosis.exit_code)

@@ -1,4 +1,4 @@
-"""Which mentions are of the same GPU? Tools know different parts, and people redact them."""
+"""A GPU's identity, of which tools print different parts, and people redact some."""
 
 import re
 from typing import NamedTuple
@@ -52,5 +52,5 @@ def _differ(one: str, other: str) -> bool:
 
 
 def _stem(model: str) -> str:
-    """nvidia-smi's table cuts long names short."""
+    """The model's name for a comparison of prefixes: nvidia-smi's table cuts it short."""
     return re.sub(r"nvidia|[\W_]", "", model.lower())

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from enum import Enum, IntEnum, auto
 from typing import NamedTuple
 
+from migprobe.api.findings import Subject, Subjects
 from migprobe.dcgm.fields import GPU_UTIL, GPU_UTIL_RATIO, Role, field_of, slowdowns_in
 from migprobe.dcgm.units import LOWEST_BLANK, is_blank, known_scale
 from migprobe.explain.identity import Identity
@@ -96,7 +97,7 @@ class Device:
     _peaks: dict[Role, float] | None = None
 
     def record_activity(self, metric: str, value: float | None, run: Run) -> None:
-        """As `record`, and keeps the order and the origin, which a peak hides."""
+        """Records a value, and keeps its order and origin, which a peak hides."""
         self.record(metric, value)
         if run not in self.traces:
             self.traces[run] = Trace()
@@ -114,7 +115,7 @@ class Device:
         self._peaks = None
 
     def record_event(self, metric: str, value: float | None) -> None:
-        """As `record`, for a field that may hold an Xid or a mask of clock events."""
+        """Records a value of a field that may hold an Xid or a mask of clock events."""
         self.record(metric, value)
         if value and 0 < value < LOWEST_BLANK:
             role = field_of(metric).role
@@ -158,6 +159,12 @@ class Device:
         words += [f"slice {self.instance}" * bool(self.instance)]
         return " ".join(filter(None, [*words, self.profile and f"({self.profile})"]))
 
+    def subject(self, value: float = 0, detail: str = "") -> Subject:
+        uuid, instance = self.gpu.identity.uuid, self.instance if self.instance.isdigit() else None
+        return Subject(
+            name=self.name, uuid=uuid or None, instance=instance, value=value, detail=detail
+        )
+
 
 @dataclass(slots=True, eq=False)
 class Gpu:
@@ -179,7 +186,10 @@ class Gpu:
     def slices(self) -> list[Device]:
         return [each for each in self.devices.values() if each.instance]
 
-    def absorb(self, other: "Gpu") -> None:
+    def subject(self) -> Subject:
+        return next(iter(self.devices.values())).subject()
+
+    def merge(self, other: "Gpu") -> None:
         self.identity = self.identity.filled_from(other.identity)
         self.mig |= other.mig
         self.layout_shown |= other.layout_shown
@@ -202,13 +212,13 @@ class Gpu:
 class Observations:
     gpus: dict[Identity, Gpu] = field(default_factory=dict)
     clues: dict[Clue, list[str]] = field(default_factory=dict)
-    """The first lines that gave each."""
+    """The first lines that gave each clue."""
     excerpt: bool = False
     """Lines were left out, so an absence proves nothing."""
     mentions: int = 0
-    """Grows with each thing that is understood."""
+    """A count of the things that were understood."""
     runs: int = 0
-    """Grows with each file and each command."""
+    """A count of the files and the commands."""
 
     def run_of(self, tool: Tool) -> Run:
         return Run(tool, self.runs)
@@ -220,7 +230,7 @@ class Observations:
         return self.gpus[identity]
 
     def unnumbered_gpu(self, model: str = "") -> Gpu:
-        """For a row that does not say whose it is. A second may be another GPU, or a later time."""
+        """The GPU of a row that names none. A second row may be another GPU, or a later time."""
         first = Identity(model=model) not in self.gpus
         gpu = self.gpu(Identity(model=model))
         gpu.distinct = first
@@ -235,17 +245,22 @@ class Observations:
     def devices(self) -> Iterator[Device]:
         return (device for gpu in self.gpus.values() for device in gpu.devices.values())
 
-    def settle(self) -> None:
+    def marked(self, mark: Mark) -> Subjects | None:
+        """The devices with that mark, each with its first few texts as the detail."""
+        texts = ((each, sorted(each.marked(mark))[:4]) for each in self.devices())
+        return Subjects.of(each.subject(detail=" and ".join(its)) for each, its in texts if its)
+
+    def finish(self) -> None:
         """Once all is read: joins the mentions of each GPU, and decides GPU_UTIL_RATIO's unit."""
         self.gpus = {gpu.identity: gpu for gpu in _joined(list(self.gpus.values()))}
         by_node: defaultdict[str, list[Device]] = defaultdict(list)
         for each in self.devices():
             by_node[each.gpu.identity.node].append(each)
         for devices in by_node.values():
-            self._settle_the_unit(devices)
+            self._decide_the_unit(devices)
 
-    def _settle_the_unit(self, devices: list[Device]) -> None:
-        """Of one exporter. Afterwards, what is left under the name GPU_UTIL_RATIO is a ratio."""
+    def _decide_the_unit(self, devices: list[Device]) -> None:
+        """Renames or drops one exporter's GPU_UTIL_RATIO, unless that is a ratio."""
         traces = (trace for each in devices for trace in each.traces.values())
         values = (value for trace in traces for value in trace.get(GPU_UTIL_RATIO, ()))
         names = (name for each in devices for name in each.marked(Mark.EXPORTED))
@@ -277,7 +292,7 @@ class Observations:
 
 
 def _joined(gpus: list[Gpu]) -> list[Gpu]:
-    """The best known go first, so that the order of the files does not matter."""
+    """Merges the mentions of each GPU. The best known go first, so file order does not matter."""
     by_uuid: dict[str, Gpu] = {}
     by_node: defaultdict[str, list[Gpu]] = defaultdict(list)
     kept: list[Gpu] = []
@@ -290,7 +305,7 @@ def _joined(gpus: list[Gpu]) -> list[Gpu]:
             near = by_node[known.node] + by_node[""] if known.node else kept
         same = [each for each in near if each.identity.matches(known)]
         if len(same) == 1:
-            same[0].absorb(gpu)
+            same[0].merge(gpu)
         else:
             gpu.distinct &= not same
             kept.append(gpu)

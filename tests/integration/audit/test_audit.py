@@ -9,13 +9,18 @@ import yaml
 from typer.testing import CliRunner
 
 from benchmarks.cli.store import Backfilled
+from migprobe.api.evidence import Slice, Telemetry
+from migprobe.api.wording import phrase
 from migprobe.cli import app
+from migprobe.dcgm.correction import corrected_query, factor_query
+from migprobe.dcgm.queries import sizes
 from migprobe.prometheus.client import Prometheus, PrometheusSettings
+from migprobe.promql.placeholders import expand
 from migprobe.rules import recording as rules
 from migsandbox.guard import PASSWORD, USERNAME
 from migsandbox.processes import Processes
 from migsandbox.prometheus import Prometheus as Scraping
-from tests.support.history import ENGINE, HOLDERS, ODD_POD, POWER, UNITS, UTIL, fleets
+from tests.support.history import ENGINE, HOLDERS, MIXED, ODD_POD, POWER, UNITS, UTIL, fleets
 
 
 def migprobe(*arguments):
@@ -58,7 +63,7 @@ def test_an_exporter_of_any_name_is_no_idle_tenant(audit):
 
 
 @pytest.mark.parametrize("cluster", HOLDERS)
-def test_only_a_workload_holds_a_device_in_vain(audit, cluster):
+def test_only_a_workload_counts_as_idle(audit, cluster):
     assert list(faults(audit(cluster))) == ["AllocatedButIdle"] * HOLDERS[cluster][-1]
 
 
@@ -68,12 +73,12 @@ def test_the_unit_of_the_ratio_is_that_of_its_exporter(audit, cluster):
     level, answer = UNITS[cluster][0], audit(cluster, "--pod", "team/p0")
     expected = reasons.get(level, ["WorkloadUnderfills" if level == 0.4 else "WorkloadFillsDevice"])
     assert [each["reason"] for each in answer["findings"]] == expected
-    assert ("percentage or a ratio" in answer["next"][0]) is (level is None)
+    assert (phrase("unknown_unit") in answer["next"]) is (level is None)
 
 
 def test_the_fleets_audit_says_what_it_left_out(audit):
-    assert "percentage or a ratio" in audit("unit-unknown")["next"][0]
-    assert "percentage or a ratio" not in audit("unit-by-name")["next"][0]
+    assert phrase("unknown_unit") in audit("unit-unknown")["next"]
+    assert phrase("unknown_unit") not in audit("unit-by-name")["next"]
 
 
 def test_a_healthy_fleet_has_only_notes(audit):
@@ -84,42 +89,45 @@ def test_a_healthy_fleet_has_only_notes(audit):
 
 
 @pytest.mark.parametrize(
-    ("cluster", "reason", "code", "words"),
+    ("cluster", "reason", "variant", "code", "total", "value"),
     [
-        ("capped", "ScaledToSmallestSlice", 0, "6 slices dwelt"),
-        ("lower", "ScaledToSmallestSlice", 0, "node-a GPU"),
-        ("idle", "AllocatedButIdle", 0, "6 pods"),
-        ("lookalike", "AllocatedButIdle", 0, "team/model-exporter-0"),
-        ("zero", "ProfilingStuck", 1, "stayed at 0"),
-        ("frozen", "ProfilingStuck", 0, "0.412345"),
-        ("dark", "ProfilingStuck", 0, "power varied"),
-        ("zero-later", "ProfilingStuck", 1, "stayed at 0"),
-        ("zero-earlier", "ProfilingStuck", 1, "stayed at 0"),
-        ("frozen-later", "ProfilingStuck", 0, "0.412345"),
-        ("dark-later", "ProfilingStuck", 0, "power varied"),
-        ("idle-later", "AllocatedButIdle", 0, "15 minutes"),
-        ("hollow-later", "HollowLoad", 0, "1.0%"),
-        ("high", "ValueOutOfRange", 1, "170.0%"),
-        ("overshoot", "ValueOutOfRange", 0, "100.4%"),
-        ("hollow", "HollowLoad", 0, "1.0%"),
-        ("blind", "ProfilingMetricsMissing", 1, "slice 1 (4g.40gb)"),
-        ("xid", "XidError", 1, "Xid 79"),
-        ("hot", "Throttled", 1, "node-a GPU 0"),
-        ("twice", "DuplicateSeries", 0, "2 times"),
-        ("unnamed", "PodLabelsMissing", 0, "pod: node-b."),
-        ("renamed", "ProfilingMetricsMissing", 0, "1 device"),
+        ("capped", "ScaledToSmallestSlice", "many_at_cap", 0, 6, "(2g.20gb)"),
+        ("lower", "ScaledToSmallestSlice", "many_at_cap", 0, 6, "node-a GPU"),
+        ("idle", "AllocatedButIdle", "pods", 0, 6, "team/"),
+        ("lookalike", "AllocatedButIdle", "pods", 0, 1, "team/model-exporter-0"),
+        ("zero", "ProfilingStuck", "zero_while_busy", 1, 1, "node-a GPU 0"),
+        ("frozen", "ProfilingStuck", "unchanged", 0, 1, "0.412345"),
+        ("dark", "ProfilingStuck", "power_varies", 0, 1, "node-a GPU 0"),
+        ("zero-later", "ProfilingStuck", "zero_while_busy", 1, 1, "node-a GPU 0"),
+        ("zero-earlier", "ProfilingStuck", "zero_while_busy", 1, 1, "node-a GPU 0"),
+        ("frozen-later", "ProfilingStuck", "unchanged", 0, 1, "0.412345"),
+        ("dark-later", "ProfilingStuck", "power_varies", 0, 1, "node-a GPU 0"),
+        ("idle-later", "AllocatedButIdle", "pods", 0, 1, " 15 "),
+        ("hollow-later", "HollowLoad", None, 0, 1, "1.0%"),
+        ("high", "ValueOutOfRange", "above_full", 1, 1, "170.0%"),
+        ("overshoot", "ValueOutOfRange", "slightly_above_full", 0, 1, "100.4%"),
+        ("hollow", "HollowLoad", None, 0, 1, "1.0%"),
+        ("blind", "ProfilingMetricsMissing", "no_series", 1, 1, "slice 1 (4g.40gb)"),
+        ("xid", "XidError", "in_window", 1, 1, " 79"),
+        ("hot", "Throttled", "now", 1, 1, "node-a GPU 0"),
+        ("twice", "DuplicateSeries", "scraped", 0, 1, ", 2 "),
+        ("unnamed", "PodLabelsMissing", "some_nodes", 0, 1, "node-b"),
+        ("renamed", "ProfilingMetricsMissing", "no_series_without_mig", 0, 1, "node-a GPU 0"),
     ],
 )
-def test_each_fault_is_found_alone(audit, cluster, reason, code, words):
+def test_each_fault_is_found_alone(audit, cluster, reason, variant, code, total, value):
     answer = audit(cluster)
     assert (list(faults(answer)), answer["exitCode"]) == ([reason], code)
-    assert words in faults(answer)[reason]["message"]
+    finding = faults(answer)[reason]
+    facts = finding["facts"]
+    assert (facts.get("variant"), facts["subjects"]["total"]) == (variant, total)
+    assert value in finding["message"]
 
 
-def test_a_ceiling_is_never_certain_and_names_the_probe(audit):
+def test_a_cap_is_never_certain_and_names_the_probe(audit):
     finding = faults(audit("capped"))["ScaledToSmallestSlice"]
     assert finding["confidence"] == "likely"
-    assert "migprobe run nvidia.com/mig-2g.20gb" in finding["fix"]
+    assert "nvidia.com/mig-2g.20gb" in finding["fix"]
     assert faults(audit("cleared")) == {}
 
 
@@ -167,6 +175,7 @@ PANELS = {
     f"sum by (gpu) ({ENGINE})": "QueryDisagrees",
     f"avg({ENGINE} * 100)": "QueryDisagrees",
     f"rate({ENGINE}[5m])": "QueryDisagrees",
+    f"{ENGINE} * rate(node_cpu_seconds_total[5m])": None,
     f'{ENGINE}{{GPU_I_PROFILE=~"4g\\\\..*", exported_pod=~"$pod"}}': None,
     f"{UTIL} or {ENGINE} * 100": None,
     f'{UTIL}{{GPU_I_ID=""}}': None,
@@ -189,10 +198,10 @@ def test_a_dashboards_bad_panels_are_named(audit, tmp_path):
     file = tmp_path / "dashboard.json"
     file.write_text(json.dumps({"dashboard": {"panels": [{"title": "row", "panels": panels}]}}))
     answer = audit("healthy", "--dashboard", file)
-    found = {each["message"].split('"')[1]: each["reason"] for each in answer["findings"]}
+    found = {each["facts"]["panel"]: each["reason"] for each in answer["findings"]}
     expected = {f"p{n}": reason for n, reason in enumerate(PANELS.values()) if reason}
     assert found == expected | {"unit": "QueryDisagrees"}
-    assert "odd" in answer["next"][-1]
+    assert "odd" in answer["next"][0]
 
 
 @pytest.fixture
@@ -215,6 +224,7 @@ def dashboard(audit, tmp_path):
         (f"sum({ENGINE})", 0, ("QueryDisagrees", "note")),
         (f'{UTIL}{{job="other"}}', 1, ("QueryEmpty", "error")),
         (f"rate({ENGINE}[5m])", 1, ("QueryDisagrees", "error")),
+        (f'rate({UTIL}{{GPU_I_ID=""}}[5m])', 1, ("QueryDisagrees", "error")),
     ],
 )
 def test_without_slices_what_mig_would_break_is_a_note(dashboard, query, code, finding):
@@ -273,6 +283,22 @@ def test_the_rules_record_the_ratio_only_in_a_known_unit(url, cluster):
     assert next((row.values[0][1] for row in rows), None) == UNITS[cluster][0]
 
 
+def test_a_fixs_query_and_the_rules_correct_by_the_same_factors(url):
+    store, now = Prometheus(PrometheusSettings(url=url)), time.time()
+    uuid = store.query(f'{ENGINE}{{cluster="capped"}}', now)[0].metric["UUID"]
+
+    def by_slice(query):
+        rows = store.query(expand(query, {"uuid": uuid}), now)
+        return {row.metric["GPU_I_ID"]: row.values[0][1] for row in rows}
+
+    layout = [Slice(id=id_, profile=profile) for id_, profile in MIXED.items()]
+    corrected = by_slice(corrected_query(ENGINE, Telemetry(queries=[], time=now, layout=layout)))
+    raw = by_slice(f'{ENGINE}{{UUID="$uuid"}}')
+    factors = by_slice(factor_query(sizes(lambda size: f'{ENGINE}{{UUID="$uuid",{size}}}')))
+    assert factors == {"1": 4, "5": 2, "6": 1}
+    assert corrected == pytest.approx({id_: raw[id_] * factors[id_] for id_ in MIXED})
+
+
 def test_the_rules_come_as_a_resource():
     resource = json.loads(migprobe("rules", "--prometheus-rule", "-o", "json").stdout)
     assert resource["kind"] == "PrometheusRule"
@@ -290,7 +316,7 @@ def test_credentials_come_from_files_and_stay_out_of_the_output(programs, tmp_pa
         options += ["--cert-file", server.guard.certificate, "--key-file", server.guard.key]
         options += ["--username-file", user, "--password-file", password]
         password.write_text(PASSWORD)
-        assert "no current DCGM series" in migprobe(*options).stdout
+        assert phrase("no_dcgm_series") in migprobe(*options).stdout
         password.write_text("not-the-password")
         refused = migprobe(*options)
     assert (refused.exit_code, "HTTP 401" in refused.stdout) == (3, True)

@@ -1,6 +1,61 @@
 # What `explain` and `audit` can find. A reason in probe.yaml takes its layer and headline from there.
 
-phrases: {}
+phrases:
+  pod_activity: >-
+    {{ use.subject.name }} was active {{ use.mean | percent }} of the time, and at most
+    {{ use.peak | percent }}. {% if use.sm is not none %}SM activity averaged
+    {{ use.sm | percent }}.{% endif %}
+  admin_only: >-
+    The host's driver {{ "has" if loaded else "is configured for" }} RmProfilingAdminOnly: 1, so on
+    GPUs before Hopper only the host's administrators may profile. Root in a container is not one.
+  no_slices_now: >-
+    {% if not mig %}The fleet has no slices now.{% endif %}
+  probe_profile: >-
+    Test it with a known load: migprobe run {{ ("nvidia.com/mig-" ~ profile) | shell }}
+  dmon_command: dcgmi dmon -e 203,1001,1002,1004 -c 10
+  # Next steps.
+  add_header: >-
+    Include the header or the command: the columns have no names, so no value was read.
+  empty_answer: >-
+    A query had no result. Check its metric at the source: curl NODE:9400/metrics
+  unknown_unit: >-
+    GPU_UTIL_RATIO was only 0 or 1, and 1 can mean 1% or 100%, so it was left out. Add readings
+    under another load, or that exporter's other fields.
+  add_log: Add the start of the exporter's log, which says whether it may profile.
+  add_params: >-
+    Add the driver's parameters: cat /proc/driver/nvidia/params
+  add_activity: >-
+    Add activity, sampled while the work runs: curl NODE:9400/metrics, or
+    {% include "dmon_command" %}
+  add_processes: >-
+    Add the Processes table of nvidia-smi, run on the host, to see who holds the devices.
+  watch_gpus: >-
+    One sample can fall between two bursts of work. Watch for a minute: nvidia-smi
+    --query-gpu=index,utilization.gpu,memory.used --format=csv -l 1
+  watch_slices: >-
+    One sample can fall between two bursts of work. Watch for longer: {% include "dmon_command" %}
+  add_sm: >-
+    Add SM activity, which shows how much of a busy device is used: {% include "dmon_command" %}
+  mixed_sizes: >-
+    Slices of different sizes share a GPU, where DCGM is reported to read the larger ones too low.
+    {% include "probe_profile" %}
+  prove_here: >-
+    Only a known load proves that the readings are right: migprobe check
+  prove_in_cluster: >-
+    Only a known load proves that the readings are right: migprobe run RESOURCE
+  no_dcgm_series: >-
+    Prometheus has no current DCGM series. Check the URL and the matchers, and that it scrapes the
+    exporter: migprobe doctor
+  unknown_pod: >-
+    No activity series names {{ pod }}. Check the name, widen --since, or run the audit without
+    --pod to see whether pod labels are missing.
+  queries_checked: >-
+    {{ checked | counted("expression") }} on DCGM's metrics checked. To test one against a known
+    load, put it in a probe's spec.queries.
+  panels_not_judged: >-
+    To have these panels judged, write plain PromQL that names its metric: {{ panels | listed }}.
+  queries_not_judged: >-
+    Inconclusive: {{ total | counted("expression") }} could not be judged
 
 reasons:
   DriverError:
@@ -10,6 +65,14 @@ reasons:
     fix: >-
       Look for NVRM lines in `dmesg`. After a driver upgrade, reboot. If only a container is
       affected, restart it.
+    message: >-
+      The driver cannot be used: {{ line | quoted }}
+    variants:
+      some_values:
+        severity: warning
+        message: >-
+          nvidia-smi could not read some values: {{ subjects.named("{name}, {detail}") }}. This may
+          be temporary.
     evidence:
       explain: >-
         NVML cannot start, a GPU is lost, or a value cannot be read. Severity: error; warning for
@@ -23,6 +86,14 @@ reasons:
       Look the number up in NVIDIA's Xid catalogue, and find its time in `dmesg`: the exporter
       repeats the last Xid until it restarts. Then restart the exporter, since profiling can stick
       after an Xid.
+    message: >-
+      The driver has reported an Xid error:
+      {% if subjects %}{{ subjects.named("{name}, Xid {detail}") }}.{% endif %}
+      {% if lines %}{{ lines | listed }}{% endif %}
+    variants:
+      in_window:
+        message: >-
+          The driver has reported an Xid error: {{ subjects.named("{name}, Xid {value:.0f}") }}.
     evidence:
       explain: >-
         A non-zero Xid. Severity: error. How sure: certain, but it may be old.
@@ -33,6 +104,17 @@ reasons:
   Throttled:
     severity: error
     fix: Check the cooling and the power supply.
+    message: >-
+      Heat or power is slowing the clocks: {{ subjects.named("{name}, {detail}") }}.
+    variants:
+      now:
+        message: >-
+          Heat or power is slowing the clocks: {{ subjects.named() }}.
+      earlier:
+        severity: warning
+        message: >-
+          Heat has slowed the clocks at some time since the driver was loaded:
+          {{ subjects.named() }}.
     evidence:
       explain: >-
         A thermal or hardware slowdown, or the power brake. Not the software power cap. Severity:
@@ -46,8 +128,35 @@ reasons:
     headline: A device is allocated, but idle
     severity: warning
     fix: >-
-      Find out what the holder waits for, such as data, the CPU or a request. If it is done, release
+      Find out what the workload waits for, such as data, the CPU or a request. If it is done, release
       the device.
+    variants:
+      sampled:
+        message: &sampled >-
+          {{ subjects.total | counted("device") }} allocated, but idle when sampled:
+          {{ subjects.named("{name}, {detail}") }}. {% if pid %}Process {{ pid }} holds several
+          GPUs.{% elif one_job %}The likely cause is one job that took all visible GPUs.{% endif %}
+      one_process:
+        message: *sampled
+        fix: &one_gpu >-
+          Start the job with CUDA_VISIBLE_DEVICES=0, or ask for one GPU, which frees the others. If
+          it should use them all, find out what it is waiting for.
+      one_job:
+        confidence: likely
+        message: *sampled
+        fix: *one_gpu
+      pods:
+        confidence: likely
+        message: >-
+          {{ subjects.total | counted("pod") }} held devices that were idle for at least
+          {{ minutes }} minutes: {{ subjects.named("{name} holds {value:.0f}") }}.
+        fix: >-
+          {{ usual_fix }} If it is working, the series is stuck.
+      pod:
+        confidence: likely
+        message: >-
+          {% include "pod_activity" %} {% if use.idle_minutes %}It has been idle for the last
+          {{ use.idle_minutes }} minutes.{% endif %}
     evidence:
       explain: >-
         Activity of at most 2%, and a pod or 800 MiB. With a compute process 500 MiB; with only
@@ -62,6 +171,19 @@ reasons:
     headline: A kernel is always running, but on few SMs
     severity: warning
     fix: Judge the work by SM activity. Use larger batches or kernels, or a smaller slice.
+    message: >-
+      A kernel is always running, but SM activity is low:
+      {{ subjects.named("{name}, at most {value:.1%}") }}.
+    variants:
+      separate_readings:
+        confidence: likely
+        message: >-
+          A kernel is always running, but SM activity is low:
+          {{ subjects.named("{name}, at most {value:.1%}") }}. The two readings may be from
+          different moments.
+      pod:
+        message: >-
+          {% include "pod_activity" %}
     evidence:
       explain: >-
         `GPU_UTIL` or engine activity of 90% or more, and SM activity above 0 and at most 20%.
@@ -73,6 +195,12 @@ reasons:
   SharedDevice:
     severity: note
     fix: Read the activity as the device's, not as one pod's, and take `max` over its pods.
+    message: >-
+      Several pods share a device: {{ subjects.named("{name}, {detail}") }}.
+    variants:
+      counted:
+        message: >-
+          Several pods share a device: {{ subjects.named("{name}, {value:.0f} pods") }}.
     evidence:
       explain: >-
         Several pods on one device in one snapshot. Severity: note. How sure: certain, unless a
@@ -84,17 +212,33 @@ reasons:
     layer: device
     headline: The workload keeps its device busy
     severity: note
-    fix: Nothing. To do more, it needs a larger device or more of them.
+    fix: None needed. To do more, it needs a larger device or more of them.
+    variants:
+      pod:
+        confidence: likely
+        message: >-
+          {% include "pod_activity" %} {% if use.sm is none %}Without SM activity, a small kernel
+          that always runs looks the same.{% endif %}
     evidence:
       audit: >-
         With `--pod`. Activity averaged 80% or more. Severity: note. How sure: likely. Without SM
-        activity, a hollow load looks the same.
+        activity, a load on few SMs looks the same.
 
   WorkloadUnderfills:
     layer: device
     headline: The workload leaves its device partly idle
     severity: warning
     fix: Feed it more work at a time, or ask for a smaller slice.
+    variants:
+      pod:
+        confidence: likely
+        message: >-
+          {% include "pod_activity" %}
+      maybe_capped:
+        confidence: possible
+        message: >-
+          {% include "pod_activity" %} On this MIG layout, DCGM may read
+          {{ use.factor | number(".3g") }} times too low.
     evidence:
       audit: >-
         With `--pod`. Activity averaged less than 80%. Severity: warning. How sure: likely, or
@@ -105,6 +249,14 @@ reasons:
     headline: DCGM or the exporter has failed
     severity: error
     fix: Check that `nvidia-smi` and `dcgmi discovery -l` work where DCGM runs.
+    message: >-
+      DCGM or the exporter has failed: {{ line | quoted }}
+    variants:
+      logged_error:
+        severity: warning
+        confidence: possible
+        message: >-
+          DCGM or the exporter logged an error, which may be harmless: {{ line | quoted }}
     evidence:
       explain: >-
         Another fatal message of the exporter or `dcgmi`, a failure to collect metrics, or a lost
@@ -117,6 +269,20 @@ reasons:
       Run DCGM with the SYS_ADMIN capability (`--cap-add SYS_ADMIN`). Or load the driver with
       NVreg_RestrictProfilingToAdminUsers=0. Both are set on the host, so on a rented machine ask
       the provider. Until then, use GPU_UTIL for a whole GPU.
+    message: >-
+      DCGM is not allowed to read the counters: {{ line | quoted }}
+      {% if admin_only %}{% include "admin_only" %}{% endif %}
+    variants:
+      likely_cause:
+        severity: warning
+        confidence: likely
+        message: >-
+          {% include "admin_only" %} That would explain the missing fields.
+      setting_only:
+        severity: note
+        message: >-
+          {% include "admin_only" %} This is the default, and matters only if profiling fields are
+          missing.
     evidence:
       explain: >-
         A message about root or `SYS_ADMIN`. `RmProfilingAdminOnly: 1` is a warning beside missing
@@ -128,9 +294,21 @@ reasons:
     fix: >-
       Use GPU_UTIL: DCGM profiles only data-centre GPUs from Volta on. On a vGPU, the host's
       administrator must enable profiling for the guest.
+    message: >-
+      DCGM cannot profile this GPU: {{ line | quoted }}
+    variants:
+      likely_cause:
+        severity: warning
+        confidence: likely
+        message: &by_model >-
+          DCGM has no profiling fields for this model: {{ models | listed }}.
+      model_only:
+        severity: note
+        confidence: likely
+        message: *by_model
     evidence:
       explain: >-
-        DCGM says so. A GeForce or pre-Volta name is a note, or beside missing fields a warning, as
+        DCGM says so. A pre-Volta name, or a GeForce before the 50 series, is a note, or beside missing fields a warning, as
         is a vGPU's. Severity: error. How sure: certain from a message, likely from a name.
 
   ProfilingMetricsMissing:
@@ -139,6 +317,48 @@ reasons:
       Add DCGM_FI_PROF_GR_ENGINE_ACTIVE to the exporter's counters file. If it is there, check that
       DCGM's profiling module is installed and supports the GPU, and that no second DCGM or profiler
       holds the counters.
+    variants:
+      logged:
+        message: >-
+          DCGM runs without profiling fields: {{ line | quoted }}
+        fix: &unless_explained >-
+          {% if cause %}Fix {{ cause }} first.{% else %}{{ usual_fix }}{% endif %}
+      always_blank:
+        confidence: likely
+        message: &always_blank >-
+          Profiling fields are N/A in every sample: {{ subjects.named("{name}, {detail}") }}.
+      always_blank_explained:
+        message: *always_blank
+        fix: *unless_explained
+      not_in_dump:
+        confidence: likely
+        message: &not_in_dump >-
+          The dump has the basic fields, but no DCGM_FI_PROF series: {{ subjects.named() }}.
+        fix: *unless_explained
+      not_in_dump_without_mig:
+        severity: warning
+        confidence: likely
+        message: *not_in_dump
+        fix: *unless_explained
+      turned_blank:
+        confidence: likely
+        message: >-
+          Profiling fields had values, and then turned N/A:
+          {{ subjects.named("{name}, {detail}") }}.
+        fix: &other_profiler Stop any other profiler, read DCGM's log, and restart DCGM.
+      blank_for_a_while:
+        severity: warning
+        confidence: likely
+        message: >-
+          Profiling fields were N/A for a while: {{ subjects.named("{name}, {detail}") }}.
+        fix: *other_profiler
+      no_series:
+        message: &no_series >-
+          No engine or SM activity is exported for {{ subjects.total | counted("device") }}:
+          {{ subjects.named() }}.
+      no_series_without_mig:
+        severity: warning
+        message: *no_series
     evidence:
       explain: >-
         The log says so, the fields are always N/A, or a node has 7 basic fields and no profiling
@@ -152,7 +372,39 @@ reasons:
 
   ProfilingStuck:
     severity: error
-    fix: Restart the exporter and the host engine. A probe of the device would prove it.
+    fix: Restart the exporter and the host engine, then check the device with a probe.
+    variants:
+      zero_in_samples:
+        severity: warning
+        confidence: possible
+        message: >-
+          Engine or SM activity is exactly 0 while another reading says busy:
+          {{ subjects.named() }}. A load that has only just begun, or readings from different
+          moments, look the same.
+      tools_disagree:
+        severity: warning
+        confidence: possible
+        message: >-
+          nvidia-smi and DCGM's GPU_UTIL disagree:
+          {{ subjects.named("{name}, {value:.0%} against {detail}") }}. Readings from different
+          moments look the same.
+        fix: Read both again under a steady load. If they still differ, restart the exporter.
+      zero_while_busy:
+        confidence: likely
+        message: >-
+          Activity stayed at 0 while GPU_UTIL was high: {{ subjects.named("{name}, {value:.0%}") }}.
+      unchanged:
+        severity: warning
+        confidence: possible
+        message: >-
+          Activity has stopped changing, down to the last digit:
+          {{ subjects.named("{name}, {value:.6f}") }}.
+      power_varies:
+        severity: warning
+        confidence: possible
+        message: >-
+          Every slice read 0 while the card's power varied:
+          {{ subjects.named("{name}, by {value:.0f} W") }}. Video or copy work looks the same.
     evidence:
       explain: >-
         Engine or SM activity is exactly 0 while the other, or `GPU_UTIL`, is 50% or more:
@@ -170,13 +422,34 @@ reasons:
     fix: >-
       Prove it with a known load. Then give each GPU slices of one size, or record corrected values
       with `migprobe rules --correct-mixed`.
+    variants:
+      at_cap:
+        confidence: possible
+        message: &at_cap >-
+          {{ subjects.total | counted("slice") }} read no higher than the cap that a known DCGM
+          defect sets on GPUs with mixed slice sizes: {{ subjects.named("{name}, {value:.3g}") }}. A
+          steady partial load looks the same.
+        fix: &prove_cap >-
+          If a probe confirms it, give each GPU slices of one size, or record corrected values with
+          `migprobe rules --correct-mixed`. {% include "probe_profile" %}
+      many_at_cap:
+        confidence: likely
+        message: *at_cap
+        fix: *prove_cap
+      pod:
+        confidence: possible
+        message: >-
+          {% include "pod_activity" %} A known DCGM defect caps this slice at
+          {{ (1 / use.factor) | percent }}, so the workload may well fill it.
+        fix: >-
+          {% include "probe_profile" %}
     evidence:
       explain: >-
         A slice peaks at 95% to 102% of its smallest sibling's size over its own, and none on that
         GPU is above its own ceiling. Severity: warning. How sure: possible: a partial load looks
         the same.
       audit: >-
-        [Slices dwell at a ceiling](audit.md#the-ceiling). Severity: warning. How sure: possible or
+        [Slices stay at the cap of the defect](audit.md#the-ceiling). Severity: warning. How sure: possible or
         likely, never certain. Also with `--pod`, where a pod at the ceiling may in truth be full.
 
   ScaledToWholeGpu:
@@ -184,6 +457,12 @@ reasons:
     fix: >-
       Prove it with a known load. Then look for an exporter fork or a recording rule that weights
       slices by size.
+    variants:
+      at_share:
+        confidence: possible
+        message: >-
+          A slice peaks at its share of the whole card, where a saturated one should read 1:
+          {{ subjects.named("{name}, {value:.3g}") }}. A partial load looks the same.
     evidence:
       explain: >-
         The same at its share of the card, for a slice above 1g and below the whole. A card has 4
@@ -195,6 +474,20 @@ reasons:
     fix: >-
       Filter such values out of queries. Upgrade the exporter if it prints blank markers, and look
       for a change of unit otherwise.
+    variants:
+      values:
+        message: &out_of_range >-
+          Impossible values: {{ subjects.named("{detail} of {name} is {value:.7g}") }}.
+          {% if blank %}{{ blank | number('.7g') }} is DCGM's marker for no value.{% endif %}
+      slightly:
+        severity: warning
+        message: *out_of_range
+      above_full:
+        message: &above_full >-
+          Activity went above 100%: {{ subjects.named("{name}, {value:.1%}") }}.
+      slightly_above_full:
+        severity: warning
+        message: *above_full
     evidence:
       explain: >-
         A ratio above 1, a percentage above 100, a negative value, or DCGM's blank marker. Severity:
@@ -207,6 +500,19 @@ reasons:
     fix: >-
       On Kubernetes, set DCGM_EXPORTER_KUBERNETES=true and mount the kubelet's pod-resources socket.
       Elsewhere, this is normal.
+    message: >-
+      Devices are in use, but no series names a pod: {{ subjects.named() }}.
+    variants:
+      logged:
+        message: >-
+          The exporter cannot name pods: {{ line | quoted }}
+      some_nodes:
+        message: &busy_nodes >-
+          On {{ subjects.total | counted("busy node") }}, no series names a pod:
+          {{ subjects.named() }}.
+      all_nodes:
+        severity: note
+        message: *busy_nodes
     evidence:
       explain: >-
         A device is in use and no series names a workload, or the log says that the mapping failed.
@@ -219,6 +525,13 @@ reasons:
   DuplicateSeries:
     severity: warning
     fix: Scrape each exporter once, list each field once, and merge replicas. Until then, use `max`.
+    message: >-
+      A series appears more than once, so a sum counts it again:
+      {{ subjects.named("{detail} of {name}") }}.
+    variants:
+      scraped:
+        message: >-
+          Devices are scraped more than once: {{ subjects.named("{name}, {value:.0f} times") }}.
     evidence:
       explain: >-
         One device and metric twice in one snapshot, other than for each pod or event. Severity:
@@ -231,6 +544,7 @@ reasons:
     severity: note
     fix: >-
       Select by that label, or set honorLabels: true on the ServiceMonitor.
+    message: The workload is in the label {{ label }}, so a query on `pod` misses it.
     evidence:
       explain: >-
         The workload is in `exported_pod` or `pod_name`. Severity: note. How sure: certain.
@@ -242,6 +556,11 @@ reasons:
     fix: >-
       Plot DCGM_FI_PROF_GR_ENGINE_ACTIVE. It is reported for each slice, and a saturated slice
       should read about 1, whatever its size.
+    message: >-
+      GPU utilization is not measured under MIG, so do not read it as 0%: {{ subjects.named() }}.
+    variants:
+      fleet:
+        message: GPU_UTIL is absent or 0 for the fleet's {{ slices | counted("slice") }}.
     evidence:
       explain: >-
         Under MIG, `GPU_UTIL` is absent, N/A, or 0 beside activity. Severity: note. How sure:
@@ -253,7 +572,12 @@ reasons:
     layer: exporter
     headline: Each slice repeats a value of the whole card
     severity: note
-    fix: Take `max by (UUID)` before any sum.
+    fix: &max_by_gpu Take `max by (UUID)` before any sum.
+    message: >-
+      Each slice repeats a value of the whole card: {{ metrics | listed }}.
+    variants:
+      power:
+        message: On {{ gpus | counted("GPU") }}, each slice repeats the power of the whole card.
     evidence:
       explain: >-
         Power, energy, temperature or clocks on several slices of a card. Severity: note. How sure:
@@ -266,6 +590,12 @@ reasons:
     headline: The exporter gives a MIG profile a wrong name
     severity: note
     fix: Join on UUID and GPU_I_ID, and rely only on the number before the g.
+    variants:
+      usable_memory:
+        confidence: likely
+        message: >-
+          DCGM names a profile by its usable memory, unlike Kubernetes:
+          {{ subjects.named("{name} for {detail}") }}.
     evidence:
       explain: >-
         A profile is 1 GB short of a known one, as `7g.79gb`. Severity: note. How sure: likely.
@@ -275,6 +605,8 @@ reasons:
     fix: >-
       Check the URL and the credentials. If a query is too costly, shorten --since, narrow it with
       --matcher, or raise --timeout.
+    message: >-
+      Prometheus gave no usable answer: {{ error }}
     evidence:
       audit: >-
         No usable answer. Severity: note, with exit code 3. How sure: certain.
@@ -282,6 +614,29 @@ reasons:
   QueryEmpty:
     severity: error
     fix: Use a metric and labels that the slices have.
+    variants:
+      not_on_mig:
+        message: >-
+          The panel {{ panel | quoted }} is empty: {{ metric }} is not measured under MIG.
+        fix: &plot_activity Plot {{ activity }}, a ratio from 0 to 1.
+      not_on_future_mig:
+        severity: note
+        message: >-
+          The panel {{ panel | quoted }} would be empty on slices: {{ metric }} is not measured
+          under MIG. {% include "no_slices_now" %}
+        fix: *plot_activity
+      no_metric:
+        message: >-
+          The panel {{ panel | quoted }} is empty: no {{ "slice" if mig else "GPU" }} has
+          {{ metric }}.
+      no_labels:
+        message: >-
+          The panel {{ panel | quoted }} is empty: no {{ "slice" if mig else "GPU" }} has
+          {{ metric }} with the labels that it selects.
+      pod_label:
+        message: >-
+          The panel {{ panel | quoted }} is empty: it selects by pod or namespace, but the workload
+          is in {{ label }}.
     evidence:
       audit: >-
         With `--dashboard`. A query needs `GPU_UTIL` or `MEM_COPY_UTIL`, or a metric or labels that
@@ -291,6 +646,37 @@ reasons:
   QueryDisagrees:
     severity: error
     fix: Plot the series that `migprobe rules` records.
+    variants:
+      rate:
+        message: The panel {{ panel | quoted }} takes a rate of activity, which is a gauge.
+      sums_card:
+        message: &sums_card >-
+          The panel {{ panel | quoted }} sums {{ metric }}, which each slice repeats from its card.
+          {% include "no_slices_now" %}
+        fix: *max_by_gpu
+      sums_card_without_mig:
+        severity: note
+        message: *sums_card
+        fix: *max_by_gpu
+      sums_ratios:
+        confidence: likely
+        message: &sums_ratios >-
+          The panel {{ panel | quoted }} adds the slices' ratios, so a card can read up to 700%.
+          {% include "no_slices_now" %}
+      sums_ratios_without_mig:
+        severity: note
+        confidence: likely
+        message: *sums_ratios
+      averages_sizes:
+        severity: warning
+        confidence: likely
+        message: >-
+          The panel {{ panel | quoted }} averages slices of different sizes as if they were equal.
+      percent:
+        message: >-
+          The panel {{ panel | quoted }} shows a ratio from 0 to 1 as a percentage, so full load
+          reads 1%.
+        fix: Set the panel's unit to percentunit.
     evidence:
       audit: >-
         With `--dashboard`. A query sums a value that each slice repeats from its card, sums the

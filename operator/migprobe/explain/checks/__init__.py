@@ -1,8 +1,8 @@
 """Pure checks over the observations. Each claims only what the input proves."""
 
-from migprobe.explain.checks import health, profiling, series, usage
+from migprobe.api.findings import PassiveFinding
+from migprobe.explain.checks import health, profiling, scaling, series, usage
 from migprobe.explain.observations import Observations
-from migprobe.explain.reasons import Finding
 
 CHECKS = (
     health.driver_errors,
@@ -12,11 +12,11 @@ CHECKS = (
     profiling.restricted,
     profiling.unsupported,
     profiling.missing,
-    profiling.lapsed,
+    profiling.turned_blank,
     profiling.stuck,
-    profiling.contradicted,
-    profiling.capped,
-    profiling.card_share,
+    profiling.tools_disagree,
+    scaling.smallest_slice,
+    scaling.whole_gpu,
     series.out_of_range,
     usage.idle,
     usage.hollow,
@@ -29,5 +29,5 @@ CHECKS = (
 )
 
 
-def findings_in(seen: Observations) -> list[Finding]:
+def findings_in(seen: Observations) -> list[PassiveFinding]:
     return [finding for check in CHECKS for finding in check(seen)]

@@ -1,45 +1,35 @@
-"""Do the GPU, the driver and DCGM report trouble themselves?"""
+"""Checks of the errors that the GPU, the driver and DCGM report themselves."""
 
 from collections.abc import Iterator
 
+from migprobe.api.findings import PassiveFinding, Reason, Subjects, passive_finding
 from migprobe.dcgm.fields import Role
 from migprobe.explain.observations import Clue, Mark, Observations
-from migprobe.explain.reasons import WARNING, Finding, Passive
-from migprobe.explain.wording import listed, quoted
 
 
-def driver_errors(seen: Observations) -> Iterator[Finding]:
+def driver_errors(seen: Observations) -> Iterator[PassiveFinding]:
     if lines := seen.clues.get(Clue.DRIVER_ERROR):
-        yield Passive.DRIVER_ERROR.found(f"The driver cannot be used: {quoted(lines)}")
-    elif unread := _marked(seen, Mark.ERROR):
-        message = f"nvidia-smi could not read some values, which may pass: {listed(unread)}."
-        yield Passive.DRIVER_ERROR.found(message, severity=WARNING)
+        yield passive_finding(Reason.DRIVER_ERROR, line=lines[0])
+    elif unread := seen.marked(Mark.ERROR):
+        yield passive_finding(Reason.DRIVER_ERROR, "some_values", subjects=unread)
 
 
-def xids(seen: Observations) -> Iterator[Finding]:
-    if reports := _marked(seen, Mark.XID, "Xid ") + seen.clues.get(Clue.XID, []):
-        yield Passive.XID_ERROR.found(f"The driver has reported an Xid: {listed(reports)}.")
+def xids(seen: Observations) -> Iterator[PassiveFinding]:
+    marked, lines = seen.marked(Mark.XID), seen.clues.get(Clue.XID)
+    if marked or lines:
+        yield passive_finding(Reason.XID_ERROR, subjects=marked, lines=lines)
 
 
-def throttling(seen: Observations) -> Iterator[Finding]:
-    if slowed := _marked(seen, Mark.SLOWDOWN):
-        yield Passive.THROTTLED.found(f"Heat or power holds the clocks down: {listed(slowed)}.")
-    elif earlier := [each.name for each in seen.devices() if each.peak(Role.THERMAL_TIME)]:
-        message = f"Heat has held the clocks down since the driver was loaded: {listed(earlier)}."
-        yield Passive.THROTTLED.found(message, severity=WARNING)
+def throttling(seen: Observations) -> Iterator[PassiveFinding]:
+    heated = (each.subject() for each in seen.devices() if each.peak(Role.THERMAL_TIME))
+    if slowed := seen.marked(Mark.SLOWDOWN):
+        yield passive_finding(Reason.THROTTLED, subjects=slowed)
+    elif earlier := Subjects.of(heated):
+        yield passive_finding(Reason.THROTTLED, "earlier", subjects=earlier)
 
 
-def dcgm_failed(seen: Observations) -> Iterator[Finding]:
+def dcgm_failed(seen: Observations) -> Iterator[PassiveFinding]:
     if lines := seen.clues.get(Clue.DCGM_FAILED):
-        yield Passive.DCGM_FAILED.found(f"DCGM or the exporter gave up: {quoted(lines)}")
+        yield passive_finding(Reason.DCGM_FAILED, line=lines[0])
     elif lines := seen.clues.get(Clue.DCGM_ERROR):
-        message = f"DCGM or the exporter logged an error, which may be harmless: {quoted(lines)}"
-        yield Passive.DCGM_FAILED.found(message, "possible", WARNING)
-
-
-def _marked(seen: Observations, mark: Mark, prefix: str = "") -> list[str]:
-    return [
-        f"{each.name}, {prefix}{' and '.join(sorted(each.marked(mark))[:4])}"
-        for each in seen.devices()
-        if each.marked(mark)
-    ]
+        yield passive_finding(Reason.DCGM_FAILED, "logged_error", line=lines[0])

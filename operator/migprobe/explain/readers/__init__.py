@@ -5,7 +5,8 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import IO, Protocol
 
-from migprobe.api.model import Model, one_line
+from migprobe.api.diagnosis import Source, UnreadLine
+from migprobe.api.model import one_line
 from migprobe.explain.observations import Observations
 from migprobe.explain.readers import api_json, paste
 from migprobe.explain.readers.dmon import Dmon
@@ -29,7 +30,7 @@ EXPECTED = (
 
 
 class Unreadable(Exception):
-    """The message names the cause."""
+    """A file cannot be used. The message names the cause."""
 
 
 class Reader(Protocol):
@@ -37,19 +38,6 @@ class Reader(Protocol):
 
     def take(self, line: str) -> bool:
         """Whether the line is of this format. Its spaces are trimmed, and runs of them are one."""
-
-
-class UnreadLine(Model):
-    line: int
-    text: str
-
-
-class Source(Model):
-    name: str
-    formats: list[str]
-    lines: int
-    unread: int
-    first_unread: list[UnreadLine]
 
 
 def check_size(size: int) -> None:

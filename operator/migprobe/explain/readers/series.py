@@ -43,8 +43,8 @@ class Origin(NamedTuple):
 
 
 Span = tuple[float, float]
-_Sighting = tuple[Origin, float | None, Span, int]
-"""With its last value, and a number for the run of lines of one metric that it was in."""
+_Occurrence = tuple[Origin, float | None, Span, int]
+"""A series with its last value, and the number of the block of one metric's lines it was in."""
 
 
 class Series:
@@ -54,7 +54,7 @@ class Series:
         self._seen = seen
         self._origins: dict[str, Origin] = {}
         self._names: dict[str, str] = {}
-        self._last: defaultdict[str, dict[Device, _Sighting]] = defaultdict(dict)
+        self._last: defaultdict[str, dict[Device, _Occurrence]] = defaultdict(dict)
         self._metric, self._run = "", 0
         self._repeats: set[tuple[Device, str]] = set()
         self._over_time = False
@@ -62,7 +62,7 @@ class Series:
         self._awaiting: tuple[str, Origin] | None = None
 
     def take_known(self, raw: str) -> bool:
-        """The fast way, for a plain line of a metric that has been seen."""
+        """A faster `take`, for a plain line of a metric that has been seen."""
         name, _, rest = raw.partition("{")
         labels, _, tail = rest.rpartition("}")
         try:
@@ -148,10 +148,10 @@ class Series:
             self._metric, self._run = metric, self._run + 1
         if not values and origin.error_code not in ("", "0"):
             device.marks[Mark.XID].add(origin.error_code)
-        sightings, now = self._last[metric], (origin, value, span, self._run)
-        if last := sightings.get(device):
+        occurrences, now = self._last[metric], (origin, value, span, self._run)
+        if last := occurrences.get(device):
             self._compare(metric, last, now)
-        sightings[device] = now
+        occurrences[device] = now
 
     def end(self) -> None:
         """Ends a snapshot: series on either side of this were not seen at one time."""
@@ -175,7 +175,7 @@ class Series:
             device.marks[Mark.SLOWDOWN] |= slowdowns_named([origin.clock_event])
             device.marks[Mark.XID] |= {origin.xid} - {"", "0"}
 
-    def _compare(self, metric: str, last: _Sighting, now: _Sighting) -> None:
+    def _compare(self, metric: str, last: _Occurrence, now: _Occurrence) -> None:
         (one, old, before, old_run), (other, new, after, new_run) = last, now
         device, at_once = one.device, before[0] <= after[1] and after[0] <= before[1]
         if not (at_once and one.qualifiers == other.qualifiers and device.gpu.identity.tells_apart):
@@ -199,7 +199,7 @@ def is_about_a_gpu(name: str, labels: Labels) -> bool:
 
 
 def metric_named(name: str) -> str:
-    """Empty for the result of an expression or a rule, whose meaning is unknown."""
+    """DCGM's name, or nothing for an expression or a rule, whose meaning is unknown."""
     return sys.intern(name.upper()) if is_dcgm(name) else ""
 
 
