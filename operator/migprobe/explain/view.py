@@ -5,18 +5,12 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
+from migprobe.api.catalogue import PASSIVE
 from migprobe.api.diagnosis import Diagnosis, Source
-from migprobe.api.findings import PassiveFinding, Reason, Severity
+from migprobe.api.findings import PassiveFinding, Severity
 from migprobe.api.wording import counted
 
 STYLES = {Severity.ERROR: "bold red", Severity.WARNING: "bold yellow", Severity.NOTE: "bold"}
-ROUTINE_NOTES = (
-    Reason.POD_LABELS_RENAMED,
-    Reason.GPU_UTIL_ABSENT_ON_MIG,
-    Reason.PARENT_VALUE_REPEATED,
-    Reason.MIG_PROFILE_MISLABELLED,
-)
-"""The notes that a healthy MIG fleet gets on every run."""
 
 
 def diagnosis_lines(diagnosis: Diagnosis, verbose: bool) -> Iterator[Text]:
@@ -24,7 +18,7 @@ def diagnosis_lines(diagnosis: Diagnosis, verbose: bool) -> Iterator[Text]:
     known = ", ".join(counted(number, noun) for number, noun in counts if number)
     yield Text.assemble((diagnosis.summary, "bold"), known and f" ({known})")
 
-    routine = [each for each in diagnosis.findings if each.reason in ROUTINE_NOTES]
+    routine = [each for each in diagnosis.findings if PASSIVE[each.reason].routine]
     # Where a paste shows nothing else, such a note is likely the answer.
     hidden = [] if verbose or (diagnosis.sources and routine == diagnosis.findings) else routine
     yield from _findings([each for each in diagnosis.findings if each not in hidden])

@@ -109,9 +109,10 @@ def test_every_format_tells_the_same_story(gpus):
     assert [gist(diagnosis(text)) for text in (table, csv, dmon)] == [(len(gpus), 0, idle)] * 3
 
 
+@pytest.mark.wording
 def test_the_walk_throughs_run_as_shown(monkeypatch):
     monkeypatch.chdir(ROOT)
-    page = (ROOT / "docs/explain.md").read_text()
+    page = "".join(each.read_text() for each in ROOT.glob("docs/**/*.md"))
     shown = re.findall(r"```console\n\$ migprobe (explain .*)\n((?s:.*?))```", page)
     assert len(shown) >= 2
     for command, output in shown:

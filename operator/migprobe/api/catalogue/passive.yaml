@@ -322,7 +322,7 @@ reasons:
         message: >-
           DCGM runs without profiling fields: {{ line | quoted }}
         fix: &unless_explained >-
-          {% if cause %}Fix {{ cause }} first.{% else %}{{ usual_fix }}{% endif %}
+          {% if cause %}Resolve {{ cause }} first.{% else %}{{ usual_fix }}{% endif %}
       always_blank:
         confidence: likely
         message: &always_blank >-
@@ -478,7 +478,7 @@ reasons:
       values:
         message: &out_of_range >-
           Impossible values: {{ subjects.named("{detail} of {name} is {value:.7g}") }}.
-          {% if blank %}{{ blank | number('.7g') }} is DCGM's marker for no value.{% endif %}
+          {% if blank %}DCGM writes so large a number where it has no value.{% endif %}
       slightly:
         severity: warning
         message: *out_of_range
@@ -542,6 +542,7 @@ reasons:
 
   PodLabelsRenamed:
     severity: note
+    routine: true
     fix: >-
       Select by that label, or set honorLabels: true on the ServiceMonitor.
     message: The workload is in the label {{ label }}, so a query on `pod` misses it.
@@ -553,6 +554,7 @@ reasons:
 
   GpuUtilAbsentOnMig:
     severity: note
+    routine: true
     fix: >-
       Plot DCGM_FI_PROF_GR_ENGINE_ACTIVE. It is reported for each slice, and a saturated slice
       should read about 1, whatever its size.
@@ -572,6 +574,7 @@ reasons:
     layer: exporter
     headline: Each slice repeats a value of the whole card
     severity: note
+    routine: true
     fix: &max_by_gpu Take `max by (UUID)` before any sum.
     message: >-
       Each slice repeats a value of the whole card: {{ metrics | listed }}.
@@ -589,6 +592,7 @@ reasons:
     layer: exporter
     headline: The exporter gives a MIG profile a wrong name
     severity: note
+    routine: true
     fix: Join on UUID and GPU_I_ID, and rely only on the number before the g.
     variants:
       usable_memory:

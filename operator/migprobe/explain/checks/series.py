@@ -25,8 +25,8 @@ def out_of_range(seen: Observations) -> Iterator[PassiveFinding]:
                 graded = wrong if high > field.highest * OVERSHOOT else slight
                 graded.append(device.subject(high, metric))
     if subjects := Subjects.of(blank + wrong + slight):
-        variant, marker = "values" if blank or wrong else "slightly", blank and blank[0].value
-        yield passive_finding(Reason.VALUE_OUT_OF_RANGE, variant, subjects=subjects, blank=marker)
+        variant = "values" if blank or wrong else "slightly"
+        yield passive_finding(Reason.VALUE_OUT_OF_RANGE, variant, subjects=subjects, blank=blank)
 
 
 def duplicates(seen: Observations) -> Iterator[PassiveFinding]:
