@@ -18,10 +18,12 @@ from migprobe.api.evidence import (
 )
 from migprobe.dcgm import samples
 from migprobe.dcgm.fields import field_of, signal_of
+from migprobe.dcgm.intervals import cadence_of
 from migprobe.dcgm.labels import DeviceKey, label, metric_of, source_of, spelled, workload_of
 from migprobe.dcgm.units import full_scale
 from migprobe.promql.rows import Labels, Point, Row
 
+DECIDING = (Signal.ENGINE, Signal.SM, Signal.GPU_UTIL)
 MAX_SLICES, MAX_HOLDERS, MAX_LABELS = 8, 4, 4
 
 
@@ -64,6 +66,24 @@ def telemetry_of(
         return Telemetry.model_validate(fields)
     measured = _inventory(own) | _read_rows(activity, request, cadence) | {"cadence": cadence}
     return Telemetry.model_validate(fields | measured)
+
+
+def of_rows(rows: Sequence[Row], request: Request) -> Telemetry:
+    """The evidence in all series of an exporter that was scraped directly."""
+    of_the_gpu = [row for row in rows if DeviceKey.of(row.metric).uuid == request.key.uuid]
+    own = request.own(of_the_gpu)
+    wanted = moved_by_the_load(request, [row.metric for row in own]) if own else []
+    activity = [row for row in rows if metric_of(row.metric) in wanted]
+    cadence = cadence_of(own, request.fallback)
+    return telemetry_of(request, of_the_gpu, activity, cadence)
+
+
+def moved_by_the_load(request: Request, own: Sequence[Labels]) -> list[str]:
+    """The metrics to read of a device that has these series."""
+    names = {signal_of(name): name for name in map(metric_of, own)}
+    signals = (signal for signal in Signal if signal in (*DECIDING, request.report.pipe))
+    # With no activity field, any other still has the pod labels.
+    return [names[signal] for signal in signals if signal in names] or [metric_of(own[0])]
 
 
 def _layout(listed: Sequence[Row]) -> list[Slice]:

@@ -1,18 +1,17 @@
 """Finds a device's series by parent UUID and GPU instance id, never by profile name."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
-from migprobe.api.evidence import Signal, Telemetry
-from migprobe.dcgm.evidence import Request, telemetry_of
-from migprobe.dcgm.fields import METRICS, signal_of
-from migprobe.dcgm.intervals import cadence_of
+from migprobe.api.evidence import Telemetry
+from migprobe.dcgm.evidence import Request, moved_by_the_load, of_rows, telemetry_of
+from migprobe.dcgm.fields import METRICS
 from migprobe.dcgm.labels import (
     EXPORTER_CONTAINER,
     POD_LABELS,
     TARGET_LABELS,
     UUID_LABELS,
-    DeviceKey,
     metric_of,
     node_label,
     spelled,
@@ -25,7 +24,6 @@ from migprobe.promql.rows import Labels, Row
 
 __all__ = ["Found", "Request", "of_rows", "read"]
 
-DECIDING = (Signal.ENGINE, Signal.SM, Signal.GPU_UTIL)
 DCGM = matcher("__name__", "=~", "DCGM_.+|dcgm_.+")
 
 
@@ -37,7 +35,7 @@ class Found:
     metrics: frozenset[str] = frozenset()
     exporters: frozenset[str] = frozenset()
     by_name: bool = False
-    """The store could not list the device's metrics, so only the known ones were asked for."""
+    """Whether the store could not list the device's metrics, and got the known names."""
 
     def lacks(self, metric: str) -> bool:
         if self.by_name:
@@ -46,80 +44,70 @@ class Found:
 
 
 def read(store: Store, request: Request) -> Found:
-    queries: list[str] = []
-    by_name = False
-    time, span = round(request.end, 3), request.end - request.start
+    reader = _Reader(store, round(request.end, 3), request.end - request.start)
+    activity, cadence = list[Row](), None
+    try:
+        listed = reader.series_of(request.device.uuid)
+        if own := [row.metric for row in request.own(listed)]:
+            activity = reader.activity(own[0], moved_by_the_load(request, own))
+            cadence = intervals.of_device(store, own[0], reader.time, request.fallback)
+            request = replace(request, exporters=reader.exporters(own))
+    except (Unreachable, Rejected) as error:
+        return Found(Telemetry(queries=reader.queries, time=reader.time, error=str(error)))
+    telemetry = telemetry_of(request, listed, activity, cadence)
+    return Found(
+        telemetry.model_copy(update={"queries": reader.queries}),
+        labels=own[0] if own else {},
+        metrics=frozenset(map(metric_of, own)),
+        exporters=request.exporters,
+        by_name=reader.by_name,
+    )
 
-    def ask(metrics: Sequence[str], query: Query, names: str) -> list[Row]:
-        nonlocal by_name
-        queries.append(query(names))
+
+@dataclass
+class _Reader:
+    """Reads the `span` seconds up to `time`, and keeps its queries for the evidence."""
+
+    store: Store
+    time: float
+    span: float
+    queries: list[str] = field(default_factory=list)
+    by_name: bool = False
+
+    def series_of(self, uuid: str) -> list[Row]:
+        def query(names: str) -> str:
+            return " or ".join(self._last(names, one_of(name, [uuid])) for name in UUID_LABELS)
+
+        return self._ask(METRICS, query, DCGM)
+
+    def activity(self, labels: Labels, metrics: Sequence[str]) -> list[Row]:
+        """The metrics on the GPU with these labels, and the first on its node's other GPUs."""
+        uuid, node = spelled(labels, "UUID"), node_label(labels)
+        select = partial(raw, self.store, self.span)
+        gpu = equals(uuid, labels[uuid])
+        rows = self._ask(metrics, lambda names: select(names, gpu), one_of("__name__", metrics))
+        if not labels.get(node):
+            return rows
+        others = equals(node, labels[node]), matcher(uuid, "!=", labels[uuid])
+        self.queries.append(select(equals("__name__", metrics[0]), *others))
+        return rows + self.store.query(self.queries[-1], self.time)
+
+    def exporters(self, own: Sequence[Labels]) -> frozenset[str]:
+        """The exporter's pod under any name: `up` has the scrape's labels, and never a tenant's."""
+        target = (one_of(name, {each.get(name, "") for each in own}) for name in TARGET_LABELS)
+        if rows := self.store.query(self._last(equals("__name__", "up"), *target), self.time):
+            return frozenset(row.metric[n] for row in rows for n in POD_LABELS if n in row.metric)
+        # Remote write may drop `up`. NVIDIA's chart gives its container this name in any release.
+        return frozenset(e.get("pod", "") for e in own if e.get("container") == EXPORTER_CONTAINER)
+
+    def _last(self, *matchers: str) -> str:
+        return f"last_over_time({raw(self.store, self.span, *matchers)})"
+
+    def _ask(self, metrics: Sequence[str], query: Query, names: str) -> list[Row]:
+        self.queries.append(query(names))
         try:
-            return store.query(queries[-1], time)
+            return self.store.query(self.queries[-1], self.time)
         except ExactNamesOnly:
             # The first stands for them all, which would not fit into a run's status.
-            by_name, queries[-1] = True, query(equals("__name__", metrics[0]))
-            return name_by_name(store, metrics, query, time)
-
-    def series_of_the_gpu(names: str) -> str:
-        gpus = (one_of(name, [request.device.uuid]) for name in UUID_LABELS)
-        return " or ".join(f"last_over_time({raw(store, span, names, gpu)})" for gpu in gpus)
-
-    def activity_of(own: Sequence[Labels]) -> Iterator[Row]:
-        """The fields that the load moves on this GPU, then the first on the node's others."""
-        wanted, uuid = _moved_by_the_load(request, own), spelled(own[0], "UUID")
-        gpu = equals(uuid, own[0][uuid])
-        yield from ask(
-            wanted, lambda names: raw(store, span, names, gpu), one_of("__name__", wanted)
-        )
-        if own[0].get(node := node_label(own[0])):
-            others = equals(node, own[0][node]), matcher(uuid, "!=", own[0][uuid])
-            queries.append(raw(store, span, equals("__name__", wanted[0]), *others))
-            yield from store.query(queries[-1], time)
-
-    try:
-        listed = ask(METRICS, series_of_the_gpu, DCGM)
-        own = [row.metric for row in request.own(listed)]
-        activity = list(activity_of(own)) if own else []
-        cadence = intervals.of_device(store, own[0], time, request.fallback) if own else None
-        exporters = _scraped_pods(store, own, span, time)
-    except (Unreachable, Rejected) as error:
-        return Found(Telemetry(queries=queries, time=time, error=str(error)))
-    request = replace(request, exporters=exporters)
-    telemetry = telemetry_of(request, listed, activity, cadence).model_copy(
-        update={"queries": queries}
-    )
-    metrics = frozenset(map(metric_of, own))
-    return Found(telemetry, own[0] if own else {}, metrics, exporters, by_name)
-
-
-def of_rows(rows: Sequence[Row], request: Request) -> Telemetry:
-    """The evidence in all series of an exporter that was scraped directly."""
-    of_the_gpu = [row for row in rows if DeviceKey.of(row.metric).uuid == request.key.uuid]
-    own = request.own(of_the_gpu)
-    wanted = _moved_by_the_load(request, [row.metric for row in own]) if own else []
-    activity = [row for row in rows if metric_of(row.metric) in wanted]
-    cadence = cadence_of(own, request.fallback)
-    return telemetry_of(request, of_the_gpu, activity, cadence)
-
-
-def _scraped_pods(store: Store, own: Sequence[Labels], span: float, time: float) -> frozenset[str]:
-    """The exporter's pod under any name: `up` has the scrape's labels, and never a tenant's."""
-    if not own:
-        return frozenset()
-    target = (one_of(name, {e.get(name, "") for e in own}) for name in TARGET_LABELS)
-    rows = store.query(
-        f"last_over_time({raw(store, span, equals('__name__', 'up'), *target)})", time
-    )
-    if not rows:
-        # Remote write may drop `up`. NVIDIA's chart gives its container this name in any release.
-        return frozenset(
-            each.get("pod", "") for each in own if each.get("container") == EXPORTER_CONTAINER
-        )
-    return frozenset(r.metric[n] for r in rows for n in POD_LABELS if n in r.metric)
-
-
-def _moved_by_the_load(request: Request, own: Sequence[Labels]) -> list[str]:
-    names = {signal_of(name): name for name in map(metric_of, own)}
-    signals = (signal for signal in Signal if signal in (*DECIDING, request.report.pipe))
-    # With no activity field, any other still has the pod labels.
-    return [names[signal] for signal in signals if signal in names] or [metric_of(own[0])]
+            self.by_name, self.queries[-1] = True, query(equals("__name__", metrics[0]))
+            return name_by_name(self.store, metrics, query, self.time)

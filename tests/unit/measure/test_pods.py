@@ -13,9 +13,13 @@ from tests.unit.judge.test_worlds import PLAIN
 OWN_NAME = {"pod": "gpu-metrics-x7k2p", "namespace": "monitoring"}
 
 
+def faults(judgement):
+    return [each.reason for each in judgement.findings if each.severity != "note"]
+
+
 @pytest.fixture
-def findings(monkeypatch):
-    def run(copies, *faults, up=None):
+def judgement(monkeypatch):
+    def run(copies, *injected, up=None):
         """`copies` makes the stored series' labels of the exporter's. `up` is the target's."""
 
         class Relabelled(Stack):
@@ -28,8 +32,7 @@ def findings(monkeypatch):
                 ]
 
         monkeypatch.setattr("benchmarks.judge.play.Stack", Relabelled)
-        judgement = judged(replace(PLAIN, faults=faults))[0]
-        return {each.reason: each for each in judgement.findings if each.severity != "note"}
+        return judged(replace(PLAIN, faults=injected))[0]
 
     return run
 
@@ -44,20 +47,22 @@ def findings(monkeypatch):
     ],
     ids=str,
 )
-def test_a_tenant_does_not_pass_for_the_exporter(findings, tenant):
-    found = findings(lambda e: [e | tenant if "pod" in e else e], "PodLabelsWrong", up=OWN_NAME)
-    assert list(found) == ["PodLabelsWrong"]
-    assert f"team-a/{tenant['pod']}" in found["PodLabelsWrong"].message
+def test_a_tenant_does_not_pass_for_the_exporter(judgement, tenant):
+    found = judgement(lambda e: [e | tenant if "pod" in e else e], "PodLabelsWrong", up=OWN_NAME)
+    assert faults(found) == ["PodLabelsWrong"]
+    assert f"team-a/{tenant['pod']}" in [each.pod for each in found.evidence.telemetry.holders]
 
 
-def test_an_exporter_of_any_name_is_known_by_its_scrape_target(findings):
-    found = findings(lambda labels: [labels | OWN_NAME], "PodLabelsMissing", up=OWN_NAME)
-    assert list(found) == ["PodLabelsMissing"]
+def test_an_exporter_of_any_name_is_known_by_its_scrape_target(judgement):
+    found = judgement(lambda labels: [labels | OWN_NAME], "PodLabelsMissing", up=OWN_NAME)
+    assert faults(found) == ["PodLabelsMissing"]
 
 
-def test_in_a_store_without_up_it_is_known_by_the_container_of_nvidias_chart(findings):
+def test_in_a_store_without_up_it_is_known_by_the_container_of_nvidias_chart(judgement):
     own = OWN_NAME | {"container": "exporter"}
-    assert list(findings(lambda labels: [labels | own], "PodLabelsMissing")) == ["PodLabelsMissing"]
+    assert faults(judgement(lambda labels: [labels | own], "PodLabelsMissing")) == [
+        "PodLabelsMissing"
+    ]
 
 
 def for_each_pod(labels):
@@ -65,19 +70,27 @@ def for_each_pod(labels):
     return [labels | {"vgpu": "0"}, labels | tenant | {"vgpu": "1"}]
 
 
-def test_a_series_for_each_pod_is_no_double_scrape(findings):
-    finding = findings(for_each_pod)["DuplicateSeries"]
-    assert "2 times, once for each pod" in finding.message
-    assert "max by (UUID, GPU_I_ID)" in finding.fix
-    assert "Scrape" not in finding.fix
+@pytest.mark.parametrize(
+    ("injected", "copies", "labels"),
+    [((), 2, ["vgpu"]), (("DuplicateSeries",), 4, ["prometheus_replica"])],
+)
+def test_a_series_for_each_pod_is_told_from_a_double_scrape(judgement, injected, copies, labels):
+    found = judgement(for_each_pod, *injected)
+    telemetry = found.evidence.telemetry
+    assert "DuplicateSeries" in faults(found)
+    assert (telemetry.copies, telemetry.copies_differ_in) == (copies, labels)
 
 
-def test_a_double_scrape_shows_among_the_series_for_each_pod(findings):
-    finding = findings(for_each_pod, "DuplicateSeries")["DuplicateSeries"]
-    assert "4 times, in series that differ in prometheus_replica." in finding.message
-    assert "Scrape each exporter once" in finding.fix
+@pytest.mark.wording
+@pytest.mark.parametrize(("injected", "is_scrape"), [((), False), (("DuplicateSeries",), True)])
+def test_only_a_double_scrape_is_blamed_on_the_scrape(judgement, injected, is_scrape):
+    found = judgement(for_each_pod, *injected).findings
+    (fix,) = (each.fix for each in found if each.reason == "DuplicateSeries")
+    assert ("Scrape each exporter once" in fix) is is_scrape
+    assert is_scrape or "max by (UUID, GPU_I_ID)" in fix
 
 
+@pytest.mark.wording
 @pytest.mark.parametrize(("prefix", "is_dra"), [("nvidia.com/", False), ("DRA:", True)])
 def test_the_fix_for_missing_pod_labels_fits_how_the_device_was_asked_for(prefix, is_dra):
     evidence = judged(replace(PLAIN, faults=("PodLabelsMissing",)))[0].evidence

@@ -128,8 +128,8 @@ reasons:
     headline: A device is allocated, but idle
     severity: warning
     fix: >-
-      Find out what the workload waits for, such as data, the CPU or a request. If it is done, release
-      the device.
+      Find out what the workload waits for, such as data, the CPU or a request. If it is done,
+      release the device.
     variants:
       sampled:
         message: &sampled >-
@@ -308,8 +308,9 @@ reasons:
         message: *by_model
     evidence:
       explain: >-
-        DCGM says so. A pre-Volta name, or a GeForce before the 50 series, is a note, or beside missing fields a warning, as
-        is a vGPU's. Severity: error. How sure: certain from a message, likely from a name.
+        DCGM says so. A pre-Volta name, or a GeForce before the 50 series, is a note, or beside
+        missing fields a warning, as is a vGPU's. Severity: error. How sure: certain from a message,
+        likely from a name.
 
   ProfilingMetricsMissing:
     severity: error
@@ -449,8 +450,9 @@ reasons:
         GPU is above its own ceiling. Severity: warning. How sure: possible: a partial load looks
         the same.
       audit: >-
-        [Slices stay at the cap of the defect](audit.md#the-ceiling). Severity: warning. How sure: possible or
-        likely, never certain. Also with `--pod`, where a pod at the ceiling may in truth be full.
+        [Slices stay at the cap of the defect](audit.md#the-ceiling). Severity: warning. How sure:
+        possible or likely, never certain. Also with `--pod`, where a pod at the ceiling may in
+        truth be full.
 
   ScaledToWholeGpu:
     severity: warning
