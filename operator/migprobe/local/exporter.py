@@ -16,7 +16,7 @@ from migprobe.dcgm.labels import DeviceKey
 from migprobe.local.devices import CannotCheck
 from migprobe.measure import device as dcgm
 from migprobe.prometheus.access import PrometheusSettings
-from migprobe.prometheus.transport import exchange
+from migprobe.prometheus.transport import Transport
 from migprobe.promql.rows import Point, Row
 
 PERIOD_S, WATCHED_SCRAPES = 1, 7
@@ -32,6 +32,7 @@ class ExporterPages:
             self._settings = PrometheusSettings(url=url)
         except ValidationError:
             raise CannotCheck("--exporter: expected http(s)://HOST[:PORT][/PATH]") from None
+        self._transport = Transport(self._settings)
         self._url = self._settings.url + ("" if urlsplit(self._settings.url).path else "/metrics")
         self._points: dict[tuple[tuple[str, str], ...], list[Point]] = defaultdict(list)
 
@@ -60,7 +61,7 @@ class ExporterPages:
     def _scrape(self) -> None:
         now, request = time.time(), HttpRequest("GET", self._url).prepare()
         try:
-            reply = exchange(request, self._settings, time.monotonic() + self._settings.timeout)
+            reply = self._transport.fetch(request, time.monotonic() + self._settings.timeout)
             if reply.status != 200:
                 raise ValueError(f"HTTP {reply.status}")
             lines = reply.body.decode(errors="replace").splitlines()

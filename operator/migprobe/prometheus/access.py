@@ -14,8 +14,8 @@ from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_
 from migprobe.api.model import Model, one_line, seconds
 
 QUOTED_BYTES = 500
-SECRET_RUN = 8
-"""So many characters in a row from a secret are masked, since a server may echo only a part."""
+MASKED_LENGTH = 8
+"""Any part of a secret that is this long is masked, since a server may echo only a part."""
 
 Seconds = Annotated[int, BeforeValidator(lambda value: seconds(str(value))), Field(ge=1)]
 HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]
@@ -39,7 +39,7 @@ class PrometheusSettings(Model):
 
     url: str
     timeout: Seconds = 10
-    """For one query, with its retries."""
+    """The time limit for one query, with its retries."""
     retries: int = Field(default=2, ge=0, le=5)
     headers: dict[HeaderName, HeaderValue] = {}
     matchers: dict[LabelName, str] = {}
@@ -82,11 +82,11 @@ class Credentials:
     secrets: tuple[str, ...] = field(default=(), repr=False)
 
     def scrub(self, text: str) -> str:
-        """Outside text as one short line, with no secret in it."""
-        text = _ends(text, 8 * QUOTED_BYTES)
+        """A server's text as one short line, with the secrets masked."""
+        text = _shortened(text, 8 * QUOTED_BYTES)
         hidden: set[int] = set()
-        for form in {form for secret in self.secrets for form in _spellings(secret)}:
-            size = min(len(form), SECRET_RUN)
+        for form in {form for secret in self.secrets for form in _encodings(secret)}:
+            size = min(len(form), MASKED_LENGTH)
             runs = {form[i : i + size] for i in range(len(form) - size + 1)}
             for i in range(len(text)):
                 if text[i : i + size] in runs:
@@ -95,22 +95,22 @@ class Credentials:
             character if i not in hidden else "" if i - 1 in hidden else "***"
             for i, character in enumerate(text)
         )
-        return one_line(_ends("".join(kept), QUOTED_BYTES), QUOTED_BYTES)
+        return one_line(_shortened("".join(kept), QUOTED_BYTES), QUOTED_BYTES)
 
 
-def _ends(text: str, limit: int) -> str:
-    """VictoriaMetrics quotes the whole query first, and gives the cause last."""
+def _shortened(text: str, limit: int) -> str:
+    """The start and end of the text: VictoriaMetrics quotes the whole query before the cause."""
     half = (limit - len(" ... ")) // 2
     return text if len(text) <= limit else f"{text[:half]} ... {text[-half:]}"
 
 
-def _spellings(secret: str) -> set[str]:
+def _encodings(secret: str) -> set[str]:
     escaped = json.dumps(secret)[1:-1], repr(secret.encode())[2:-1], html.escape(secret)
     return {secret, quote(secret, safe=""), quote_plus(secret), *escaped}
 
 
 def read_credentials(settings: PrometheusSettings) -> Credentials:
-    """As they are now: the kubelet replaces the files when a token or a Secret rotates."""
+    """The current credentials. The kubelet replaces the files when a token or a Secret rotates."""
     if settings.token_file:
         token = _read(settings.token_file).strip()
         if not re.fullmatch("[!-~]+", token):

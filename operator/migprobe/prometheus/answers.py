@@ -30,11 +30,11 @@ EXACT_NAMES_ONLY = re.compile(
 
 
 class Unreachable(Exception):
-    """No usable answer. The message names the address and the cause, and holds no credential."""
+    """The store gave no usable answer."""
 
 
 class Unavailable(Unreachable):
-    """A failure that may pass, so the request is worth repeating."""
+    """A temporary failure, which is worth a retry."""
 
 
 class UnknownParameter(Unreachable):
@@ -64,7 +64,7 @@ class _Answer(BaseModel):
 
 
 def check_reply(reply: Reply) -> None:
-    """Passes only a complete answer of numbers. Its errors quote the server, unscrubbed."""
+    """Raises unless the reply is a complete answer of numbers. The error may quote a secret."""
     if 300 <= reply.status < 400:
         # The query of a login page's address holds state that differs each time.
         target = re.sub(r"(?<=//)[^/]*@|[?#].*", "", reply.location)
@@ -85,7 +85,7 @@ def check_reply(reply: Reply) -> None:
 
 
 def read_rows(result: list[Any] | None) -> list[Row]:
-    """From the `data.result` of a reply that has been checked."""
+    """The rows in a checked reply's `data.result`."""
     items = result or []
     if not all(isinstance(each, dict) for each in items):  # a scalar
         items = [{"metric": {}, "value": items}]
@@ -96,7 +96,7 @@ def read_rows(result: list[Any] | None) -> list[Row]:
 
 
 def _check_size(reply: Reply) -> None:
-    if reply.cut_short:
+    if reply.truncated:
         raise Rejected(f"the answer is larger than {MAX_BYTES // 1_000_000} MB")
     # Parsed, a sample takes some 15 times its bytes, so a plain excess is refused unparsed.
     if reply.body.count(b"[") + reply.body.count(b"{") > MAX_SAMPLES + 10 * MAX_SERIES:

@@ -1,28 +1,31 @@
-"""The session that prometheus-api-client is given, with the limits that it has none of."""
+"""The session for prometheus-api-client, which has no limits and drops warnings."""
 
 from io import BytesIO
+from time import monotonic
 from typing import Any
 from urllib.parse import urlencode
 
 from requests import PreparedRequest, Request, Response, Session
+from urllib3 import Retry
 
-from migprobe.prometheus.access import PrometheusSettings
-from migprobe.prometheus.answers import check_reply
-from migprobe.prometheus.transport import exchange
+from migprobe.prometheus.access import PrometheusSettings, read_credentials
+from migprobe.prometheus.answers import Rejected, Unavailable, Unreachable, check_reply
+from migprobe.prometheus.transport import Reply, Transport
 
 MAX_GET_BYTES = 4000
+BACKOFF_S = 0.25
 
 
 class QuerySession(Session):
-    """For one query, which must be answered by the monotonic `deadline`."""
+    """Adds credentials, checks each reply, and retries. Its errors hold no secret."""
 
-    def __init__(self, settings: PrometheusSettings, deadline: float) -> None:
+    def __init__(self, settings: PrometheusSettings) -> None:
         super().__init__()
         self.trust_env = False  # no ~/.netrc, and no proxy variables
-        self._settings, self._deadline = settings, deadline
+        self._settings, self._transport = settings, Transport(settings)
 
     def prepare_request(self, request: Request) -> PreparedRequest:
-        """Some gateways allow only GET, and many refuse a long URL."""
+        """A GET, since some gateways allow nothing else, or a form if the URL would be too long."""
         request.params = form = urlencode(request.params, errors="replace")
         if len(form) > MAX_GET_BYTES:
             # The library's own POST leaves the query in the URL.
@@ -31,10 +34,36 @@ class QuerySession(Session):
         return super().prepare_request(request)
 
     def send(self, request: PreparedRequest, **_: Any) -> Response:
-        """The inherited method would read a redirect's whole body, even if told not to follow."""
-        reply = exchange(request, self._settings, self._deadline)
-        # The library returns data.result alone, in which a partial answer looks complete.
-        check_reply(reply)
-        response = Response()
-        response.status_code, response.raw = reply.status, BytesIO(reply.body)
-        return response
+        """Replaces the inherited method, which reads a redirect's whole body."""
+        deadline = monotonic() + self._settings.timeout
+        # In the adapter, Retry would restart the timeout, and could not see in a 503's body
+        # that the query is too slow to repeat.
+        retry = Retry(total=self._settings.retries, backoff_factor=BACKOFF_S)
+        while True:
+            try:
+                reply = self._checked_reply(request, deadline)
+            except Unavailable:
+                if not retry.total:
+                    raise
+                retry = retry.increment()
+                if monotonic() + retry.get_backoff_time() >= deadline:
+                    raise
+                retry.sleep()
+            else:
+                response = Response()
+                response.status_code, response.raw = reply.status, BytesIO(reply.body)
+                return response
+
+    def _checked_reply(self, request: PreparedRequest, deadline: float) -> Reply:
+        credentials = read_credentials(self._settings)
+        request.headers.update(credentials.headers)
+        try:
+            reply = self._transport.fetch(request, deadline)
+            check_reply(reply)
+        except TimeoutError:
+            raise Unreachable(f"no complete answer within {self._settings.timeout} s") from None
+        except ConnectionError as error:
+            raise Unavailable(credentials.scrub(str(error))) from None
+        except (Unreachable, Rejected) as error:
+            raise type(error)(credentials.scrub(str(error))) from None
+        return reply

@@ -1,14 +1,14 @@
-"""What the readers need of Prometheus."""
+"""The interface to a metrics store, and queries that work on any of them."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Protocol
 
 from migprobe.prometheus.answers import ExactNamesOnly
-from migprobe.promql.build import equals, one_of
+from migprobe.promql.build import equals, one_of, selector
 from migprobe.promql.rows import Row
 
 Query = Callable[[str], str]
-"""Makes PromQL of a matcher of `__name__`."""
+"""A function from a matcher of `__name__` to a query."""
 
 
 class Store(Protocol):
@@ -18,17 +18,17 @@ class Store(Protocol):
     def query(self, promql: str, time: float) -> list[Row]: ...
 
     def clock_offset(self) -> float | None:
-        """How far its clock is ahead of ours, in seconds. None if it does not tell."""
+        """The seconds by which the store's clock is ahead of ours, or None if unknown."""
 
 
 def raw(store: Store, seconds: float, *matchers: str) -> str:
-    """A range selector returns what was stored. query_range would fill gaps with repeats."""
+    """A range selector for the stored samples. query_range would fill gaps with repeats."""
     extra = (equals(name, value) for name, value in store.matchers.items())
-    return f"{{{','.join([*matchers, *extra])}}}[{seconds:.0f}s]"
+    return f"{selector(*matchers, *extra)}[{seconds:.0f}s]"
 
 
 def across(store: Store, metrics: Sequence[str], query: Query, time: float) -> list[Row]:
-    """In one query for all of `metrics`, where the store allows it."""
+    """The rows for all of `metrics`, in one query if the store allows it."""
     try:
         return store.query(query(one_of("__name__", metrics)), time)
     except ExactNamesOnly:
@@ -36,7 +36,7 @@ def across(store: Store, metrics: Sequence[str], query: Query, time: float) -> l
 
 
 def name_by_name(store: Store, metrics: Sequence[str], query: Query, time: float) -> list[Row]:
-    """Each row is given its name, which a store may drop in a function or return in any case."""
+    """The rows from one query for each metric, named by us: a store may drop or lowercase names."""
     return [
         Row(metric={**row.metric, "__name__": name}, values=row.values)
         for name in metrics

@@ -1,15 +1,17 @@
-"""One HTTP exchange, bounded in time and in size."""
+"""HTTP requests with a deadline and a size limit, on connections that are kept open."""
 
+import http.client
 import logging
 import socket
-import threading
-import time
-from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from io import BufferedReader, RawIOBase
+from time import monotonic
 from typing import Any
 
 from requests import PreparedRequest
 from requests.adapters import HTTPAdapter
+from urllib3 import Timeout
+from urllib3.connection import HTTPConnection, HTTPSConnection
 from urllib3.exceptions import HTTPError
 
 from migprobe.prometheus.access import PrometheusSettings
@@ -17,6 +19,7 @@ from migprobe.prometheus.access import PrometheusSettings
 MAX_BYTES = 32_000_000
 MAX_ERROR_BYTES = 1_000_000
 CHUNK_BYTES = 65_536
+MAX_IDLE_CONNECTIONS = 32
 
 # It logs malformed response headers in full, and those may echo a credential.
 logging.getLogger("urllib3.connection").setLevel(logging.ERROR)
@@ -27,45 +30,43 @@ class Reply:
     status: int
     location: str = field(repr=False)
     body: bytearray = field(repr=False)
-    cut_short: bool
-    """The body was past the limit, and the rest was not read."""
+    truncated: bool
+    """The body was over the size limit, and the rest was not read."""
 
 
-def exchange(request: PreparedRequest, settings: PrometheusSettings, deadline: float) -> Reply:
-    """Raises TimeoutError at the monotonic `deadline`, and ConnectionError for other failures."""
-    seconds = max(deadline - time.monotonic(), 0.001)
-    try:
-        with closing(_Adapter(seconds)) as adapter:
-            reply = _send(adapter, request, settings, seconds)
-    except (OSError, HTTPError, ValueError) as error:
-        if time.monotonic() < deadline:
+class Transport(HTTPAdapter):
+    """A pool of connections that threads may share. Each new one reads the TLS files again."""
+
+    def __init__(self, settings: PrometheusSettings) -> None:
+        super().__init__(pool_maxsize=MAX_IDLE_CONNECTIONS)
+        client = settings.client_certificate
+        self._verify = str(settings.ca_file) if settings.ca_file else True
+        self._cert = (str(client.certificate_file), str(client.key_file)) if client else None
+
+    def fetch(self, request: PreparedRequest, deadline: float) -> Reply:
+        """Raises TimeoutError at the monotonic `deadline`, and otherwise ConnectionError."""
+        timeout: Any = Timeout(total=max(deadline - monotonic(), 0.001))
+        try:
+            with self.send(
+                request, stream=True, timeout=timeout, verify=self._verify, cert=self._cert
+            ) as response:
+                limit = MAX_BYTES if response.status_code == 200 else MAX_ERROR_BYTES
+                body = bytearray()
+                for chunk in response.iter_content(CHUNK_BYTES):
+                    body += chunk
+                    if len(body) > limit:
+                        break
+        except (OSError, HTTPError, ValueError) as error:
+            if monotonic() >= deadline:
+                raise TimeoutError from None
             raise ConnectionError(_root_cause(error)) from None
-    else:
-        # A body that ends with its connection looks complete when it was cut off.
-        if time.monotonic() < deadline:
-            return reply
-    raise TimeoutError
-
-
-def _send(
-    adapter: HTTPAdapter, request: PreparedRequest, settings: PrometheusSettings, seconds: float
-) -> Reply:
-    client = settings.client_certificate
-    with adapter.send(
-        request,
-        stream=True,
-        timeout=seconds,
-        verify=str(settings.ca_file) if settings.ca_file else True,
-        cert=(str(client.certificate_file), str(client.key_file)) if client else None,
-    ) as response:
-        limit = MAX_BYTES if response.status_code == 200 else MAX_ERROR_BYTES
-        body = bytearray()
-        for chunk in response.iter_content(CHUNK_BYTES):
-            body += chunk
-            if len(body) > limit:
-                break
         location = response.headers.get("Location", "")
-        return Reply(response.status_code, location, body, cut_short=len(body) > limit)
+        return Reply(response.status_code, location, body, truncated=len(body) > limit)
+
+    def get_connection_with_tls_context(self, *arguments: Any, **options: Any) -> Any:
+        pool: Any = super().get_connection_with_tls_context(*arguments, **options)
+        pool.ConnectionCls = _HttpsConnection if pool.scheme == "https" else _HttpConnection
+        return pool
 
 
 def _root_cause(error: BaseException) -> str:
@@ -74,44 +75,36 @@ def _root_cause(error: BaseException) -> str:
     return str(error) or type(error).__name__
 
 
-class _Adapter(HTTPAdapter):
-    """Hangs up after `seconds`. The timeout of requests starts anew with every byte."""
+class _DeadlineReader(RawIOBase):
+    """A socket's timeout starts again with every byte. This applies it to all reads together."""
 
-    def __init__(self, seconds: float) -> None:
-        super().__init__()
-        self._sockets: list[socket.socket] = []
-        self._timer = threading.Timer(seconds, self._hang_up)
-        self._timer.daemon = True
-        self._expired = False
-        self._timer.start()
+    def __init__(self, sock: socket.socket, file: Any) -> None:
+        self._socket, self._file = sock, file
+        self._deadline = monotonic() + (sock.gettimeout() or 0)
 
-    def get_connection_with_tls_context(self, *arguments: Any, **options: Any) -> Any:
-        pool: Any = super().get_connection_with_tls_context(*arguments, **options)
-        watch = self._watch
+    def readable(self) -> bool:
+        return True
 
-        class Watched(pool.ConnectionCls):  # type: ignore[misc]
-            def connect(self) -> None:
-                super().connect()
-                watch(self.sock)
-
-        pool.ConnectionCls = Watched
-        return pool
+    def readinto(self, buffer: Any) -> int:
+        if (seconds := self._deadline - monotonic()) <= 0:
+            raise TimeoutError
+        self._socket.settimeout(seconds)
+        return int(self._file.readinto1(buffer))
 
     def close(self) -> None:
-        self._timer.cancel()
-        self._timer.join()
-        for each in self._sockets:
-            each.close()
+        self._file.close()
         super().close()
 
-    def _watch(self, connected: socket.socket) -> None:
-        # A copy, since the connection may close its own while the timer fires.
-        self._sockets.append(socket.fromfd(connected.fileno(), connected.family, connected.type))
-        if self._expired:
-            self._hang_up()
 
-    def _hang_up(self) -> None:
-        self._expired = True
-        for each in self._sockets:
-            with suppress(OSError):
-                each.shutdown(socket.SHUT_RDWR)
+class _Response(http.client.HTTPResponse):
+    def __init__(self, sock: socket.socket, *arguments: Any, **options: Any) -> None:
+        super().__init__(sock, *arguments, **options)
+        self.fp = BufferedReader(_DeadlineReader(sock, self.fp))
+
+
+class _HttpConnection(HTTPConnection):
+    response_class = _Response
+
+
+class _HttpsConnection(HTTPSConnection):
+    response_class = _Response

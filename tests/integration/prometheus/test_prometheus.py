@@ -61,7 +61,7 @@ class Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr("migprobe.prometheus.client.FIRST_PAUSE_S", 0.001)
+    monkeypatch.setattr("migprobe.prometheus.session.BACKOFF_S", 0.001)
     with ThreadingHTTPServer((LOOPBACK, 0), Handler) as server:
         server.seen, server.url = [], f"http://{LOOPBACK}:{server.server_port}/prefix"
 
@@ -70,9 +70,10 @@ def server(monkeypatch):
             server.answers = answers
             return Prometheus(PrometheusSettings(url=f"{server.url}/", **settings))
 
-        server.answering = answering
+        server.answering, server.stopped = answering, threading.Event()
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
+        server.stopped.set()
         server.shutdown()
 
 
@@ -115,6 +116,22 @@ def test_slow_imports_are_left_out(module, unwanted):
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert module in loaded
     assert unwanted not in loaded
+
+
+def test_queries_share_a_connection_and_each_has_its_own_deadline(server, monkeypatch):
+    monkeypatch.setattr(Handler, "protocol_version", "HTTP/1.1")
+    body = document()
+    prometheus = server.answering(
+        [f"HTTP/1.1 200 OK\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()]
+    )
+    assert prometheus.query("a", 0)
+    for module in ("session", "transport"):
+        monkeypatch.setattr(
+            f"migprobe.prometheus.{module}.monotonic", lambda: time.monotonic() + 60
+        )
+    assert prometheus.query("a", 0)
+    first, second = server.seen
+    assert first.client_address == second.client_address
 
 
 def test_a_long_query_is_a_form(server):
@@ -259,6 +276,13 @@ def test_a_brief_outage_is_bridged(server):
     assert server.answering([], http(503), success()).query("a", 0)
 
 
+def test_no_retry_waits_past_the_deadline(server, monkeypatch):
+    monkeypatch.setattr("migprobe.prometheus.session.BACKOFF_S", 60)
+    with pytest.raises(Unreachable, match="HTTP 503"):
+        server.answering(http(503), retries=5).query("a", 0)
+    assert len(server.seen) == 2, "only the first retry comes at once"
+
+
 def test_a_closed_port_is_named():
     with reserve_port() as closed:
         url = f"http://{LOOPBACK}:{closed.getsockname()[1]}"
@@ -266,23 +290,23 @@ def test_a_closed_port_is_named():
             Prometheus(PrometheusSettings(url=url, retries=0)).query("a", 0)
 
 
+@pytest.mark.timeout(9)
 @pytest.mark.parametrize(
     ("start", "drop"), [(b"", b""), (b"HTTP/1.0 200 OK\r\nA: ", b"a"), (OK, b" ")]
 )
 def test_the_timeout_bounds_silence_and_dripping_headers_or_body(server, start, drop):
-    drops = (time.sleep(0.1) or drop for _ in range(50))
-    began = time.monotonic()
+    # The answer never ends, so only the client's deadline can end the test.
+    drops = iter(lambda: server.stopped.wait(0.1) or drop, True)
     with pytest.raises(Unreachable, match="no complete answer within 1 s"):
         server.answering(chain([start], drops), timeout="1s").query("a", 0)
-    assert time.monotonic() - began < 3
 
 
+@pytest.mark.timeout(9)
 def test_the_timeout_bounds_a_silent_tls_handshake():
     with socket.create_server((LOOPBACK, 0)) as silent:
-        url, began = f"https://{LOOPBACK}:{silent.getsockname()[1]}", time.monotonic()
+        url = f"https://{LOOPBACK}:{silent.getsockname()[1]}"
         with pytest.raises(Unreachable, match="no complete answer within 1 s"):
             Prometheus(PrometheusSettings(url=url, timeout="1s")).query("a", 0)
-    assert time.monotonic() - began < 3
 
 
 @pytest.mark.parametrize(
