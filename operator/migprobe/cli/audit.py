@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from migprobe.audit.grafana import Target
 
 SHORTEST_S, QUIET_S = 240, 2
-HINTS = {"basicAuth": "--username-file", "bearerToken": "--token-file"}
 
 
 def _file(help: str) -> Any:
@@ -85,10 +84,7 @@ def audit(
         settings, window = PrometheusSettings.model_validate(given), seconds(since)
         read_credentials(settings)
     except ValidationError as error:
-        problem = first_problem(error).replace("Value error, ", "")
-        for value, option in HINTS.items():
-            problem = problem.replace(value, option)
-        give_up(problem)
+        give_up(first_problem(error).replace("Value error, ", ""))
     except ValueError as error:
         give_up(str(error))
     if window < SHORTEST_S:

@@ -52,7 +52,9 @@ class PrometheusSettings(Model):
     @classmethod
     def _a_base_url(cls, url: str) -> str:
         if "@" in url:
-            raise ValueError("must not hold a user or a password: use basicAuth")
+            raise ValueError(
+                "must not hold a user or a password: use basicAuth in the chart, or --username-file"
+            )
         if not re.fullmatch(r"https?://[^\s?#]+", url) or not _has_address(url):
             raise ValueError("expected http(s)://HOST[:PORT][/PREFIX], with no query")
         return url.rstrip("/")
@@ -62,7 +64,10 @@ class PrometheusSettings(Model):
         if self.token_file and self.basic_auth:
             raise ValueError("choose a bearer token or basic auth, not both")
         if "authorization" in map(str.lower, self.headers):
-            raise ValueError("Authorization is no plain header: use bearerToken or basicAuth")
+            raise ValueError(
+                "Authorization is no plain header: use bearerToken or basicAuth in the chart, "
+                "or --token-file"
+            )
         if (self.ca_file or self.client_certificate) and not self.url.startswith("https:"):
             raise ValueError("a CA or a client certificate needs an https:// URL")
         return self
