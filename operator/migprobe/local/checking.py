@@ -16,9 +16,10 @@ from migprobe.api.burner import BurnerReport
 from migprobe.api.choices import Load
 from migprobe.api.evidence import Cadence, Evidence, PodError, PodFailure, Source, Telemetry
 from migprobe.api.resources import API_VERSION, ProbeRun
+from migprobe.dcgm.evidence import Request
 from migprobe.judge import Judgement, judge
-from migprobe.judge.cadence import default_hold, patience
-from migprobe.measure.device import Request
+from migprobe.judge.cadence import default_hold
+from migprobe.measure.loop import Clock, wait_for_judgement
 
 RESOURCE = "nvidia.com/gpu"
 NVML_MEASUREMENTS = 8
@@ -61,7 +62,8 @@ class Check:
             unscheduled=in_use,
             telemetry=Telemetry(source=source, queries=[], time=started),
         )
-        judgement = judge(evidence) if in_use else self._judged(self._played(evidence))
+        clock = SamplingClock(self.instrument, time)
+        judgement = judge(evidence) if in_use else self._judge(self._play(evidence, clock), clock)
         return {
             "apiVersion": API_VERSION,
             "kind": ProbeRun.kind,
@@ -70,7 +72,7 @@ class Check:
             "status": judgement.as_status().to_wire(),
         }
 
-    def _played(self, evidence: Evidence) -> Evidence:
+    def _play(self, evidence: Evidence, clock: Clock) -> Evidence:
         is_direct = self.instrument.source is Source.NVML
         direct_hold = round(NVML_MEASUREMENTS * evidence.cadence.collect_seconds)
         hold = self.hold or (direct_hold if is_direct else default_hold(evidence.cadence))
@@ -83,7 +85,7 @@ class Check:
             with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as burner:
                 try:
                     while burner.poll() is None and time.monotonic() < deadline:
-                        self._tick()
+                        clock.sleep(0)
                 finally:
                     burner.terminate()
             try:
@@ -93,25 +95,35 @@ class Check:
                 return evidence.adding(pod_error=PodError(kind=PodFailure.CRASHED, message=message))
         return evidence.adding(burner=report, reported_at=round(time.time(), 3))
 
-    def _judged(self, evidence: Evidence) -> Judgement:
+    def _judge(self, evidence: Evidence, clock: Clock) -> Judgement:
         report = evidence.burner
-        if not (report and report.complete and report.device):
+        if not (report and report.complete and (device := report.device)):
             return judge(evidence)
-        self.say("Waiting for the last samples.")
-        while True:
-            self._tick()
-            now = time.time()
-            request = Request(
-                report, report.device, None, evidence.cadence, evidence.started_at, now
-            )
-            telemetry = self.instrument.telemetry(request)
-            judgement = judge(evidence.adding(telemetry=telemetry))
-            is_due = now >= request.load[1] + patience(telemetry.cadence or evidence.cadence)
-            if is_due or telemetry.error or not judgement.could_change:
-                return judgement
 
-    def _tick(self) -> None:
-        self.instrument.sample()
-        period = self.instrument.period
-        # NVML refuses samples that are under 100 ms apart.
-        time.sleep(max(period - time.monotonic() % period, period / 3))
+        def read(evidence: Evidence, now: float) -> Evidence:
+            request = Request(report, device, None, evidence.cadence, evidence.started_at, now)
+            return evidence.adding(telemetry=self.instrument.telemetry(request))
+
+        self.say("Waiting for the last samples.")
+        return wait_for_judgement(read, evidence, clock)
+
+
+@dataclass(frozen=True)
+class SamplingClock:
+    """A clock that samples the instrument once a period while it sleeps."""
+
+    instrument: Instrument
+    clock: Clock
+
+    def time(self) -> float:
+        return self.clock.time()
+
+    def sleep(self, seconds: float) -> None:
+        """Sleeps for whole periods, and at least one."""
+        until, period = self.time() + seconds, self.instrument.period
+        while True:
+            # NVML refuses samples that are under 100 ms apart.
+            self.clock.sleep(max(period - self.time() % period, period / 3))
+            self.instrument.sample()
+            if self.time() >= until:
+                return

@@ -1,106 +1,150 @@
-"""Reads a finished load's telemetry and judges it, as soon as more samples would change nothing."""
+"""The read-judge-wait loop: reads a finished load's telemetry until the verdict is final."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Protocol
 
-from migprobe.api.evidence import Answer, Cadence, Clocks, Dashboard, Evidence
+from migprobe.api.burner import Phase
+from migprobe.api.evidence import Answer, Cadence, Clocks, Dashboard, Evidence, Source
 from migprobe.api.findings import Layer, Reason
 from migprobe.api.spec import Query
+from migprobe.dcgm.evidence import Request
 from migprobe.judge import Judgement, clocks, judge
 from migprobe.judge.cadence import patience, rest_wait
 from migprobe.judge.case import Case
 from migprobe.judge.checks import query as query_checks
-from migprobe.measure import dashboards
-from migprobe.measure import device as dcgm
+from migprobe.measure import dashboards, device
 from migprobe.prometheus.store import Store
 
 CLOCK_MARGIN_S = 30
-"""A sample may be this much newer than the look that reads it: the queries take time."""
-SCRAPE_S, LONGEST_PAUSE_S = 0.5, 20
-TURNED_OFF = "this cluster's chart has queries.enabled: false"
+"""How much newer than `now` a sample may be, since the queries take time."""
+SCRAPE_DURATION_S, LONGEST_PAUSE_S = 0.5, 20
+QUERIES_DISABLED = "this cluster's chart has queries.enabled: false"
+
+Reader = Callable[[Evidence, float], Evidence]
+"""A function that adds to the evidence the telemetry that there is at a given time."""
+
+
+class Clock(Protocol):
+    def time(self) -> float: ...
+    def sleep(self, seconds: float, /) -> None: ...
+
+
+def wait_for_judgement(read: Reader, evidence: Evidence, clock: Clock) -> Judgement:
+    """The whole loop, for a caller that can block."""
+    while True:
+        outcome = read_and_judge(read, evidence, evidence.cadence, clock.time())
+        if isinstance(outcome, Judgement):
+            return outcome
+        clock.sleep(max(outcome - clock.time(), 0))
+
+
+def read_and_judge(
+    read: Reader, evidence: Evidence, fallback: Cadence, now: float
+) -> Judgement | float:
+    """One turn: the final judgement, or when to read again. The burner's report is complete."""
+    evidence = read(evidence, now)
+    judgement, telemetry = judge(evidence), evidence.telemetry
+    cadence = (telemetry and telemetry.cadence) or evidence.cadence
+    # The profiling fields may be slower than the series from which the cadence was measured.
+    wait = max(patience(cadence), patience(fallback))
+    if judgement.awaits_rest:
+        wait = max(wait, rest_wait(cadence))
+    ended = _end_of_load(evidence, now)
+    # Prometheus may come back, but NVML will not gain a counter.
+    lacks_counters = telemetry and telemetry.error and telemetry.source is Source.NVML
+    if now >= ended + wait or lacks_counters or not judgement.could_change:
+        return judgement
+    pause = max(1, cadence.collect_seconds / 4, min((now - ended) / 2, LONGEST_PAUSE_S))
+    return min(_after_a_scrape(evidence, cadence.scrape_seconds, now, pause), ended + wait)
 
 
 @dataclass(frozen=True)
 class Measurer:
+    """The operator's side of the loop. It reads Prometheus, and its caller does the waiting."""
+
     store: Store
     fallback: Cadence
     queries_enabled: bool = True
 
     def look(self, evidence: Evidence, queries: Sequence[Query], now: float) -> Judgement | float:
-        """The judgement, or when to look again. The evidence has a complete report."""
+        return read_and_judge(partial(self._read, queries), evidence, self.fallback, now)
+
+    def _read(self, queries: Sequence[Query], evidence: Evidence, now: float) -> Evidence:
         if evidence.clocks:
             store = {"store": self.store.clock_offset()}
             evidence = evidence.adding(clocks=evidence.clocks.model_copy(update=store))
-        request, found = self._read(evidence, bool(queries), now)
-        if evidence.clocks and _is_from_the_future(evidence, request, found, now):
+        found = self._read_device(evidence, bool(queries), now)
+        if evidence.clocks and _has_future_samples(evidence, found, now):
+            # Another clock than the store's stamps the samples, as it can behind Thanos.
             evidence = evidence.adding(clocks=Clocks(node=evidence.clocks.node))
-            request, found = self._read(evidence, bool(queries), now)
-        evidence, ended = evidence.adding(telemetry=found.telemetry), _end_of_load(evidence, now)
-        judgement = judge(evidence)
-        if queries and _reached_the_telemetry(judgement):
-            judgement = self._with_dashboard(evidence, request, found, queries, now)
+            found = self._read_device(evidence, bool(queries), now)
+        evidence = evidence.adding(telemetry=found.telemetry)
+        if queries and _reached_the_telemetry(judge(evidence)):
+            return evidence.adding(dashboard=self._run_queries(evidence, found, queries, now))
+        return evidence
 
-        cadence = found.telemetry.cadence or evidence.cadence
-        # The profiling fields may be slower than the series from which the cadence was measured.
-        wait = max(patience(cadence), patience(self.fallback))
-        deadline = ended + (max(wait, rest_wait(cadence)) if judgement.awaits_rest else wait)
-        if now >= deadline or not judgement.could_change:
-            return judgement
-        pause = max(1, cadence.collect_seconds / 4, min((now - ended) / 2, LONGEST_PAUSE_S))
-        return min(_after_a_scrape(evidence, request, cadence, now, pause), deadline)
-
-    def _read(
-        self, evidence: Evidence, has_queries: bool, now: float
-    ) -> tuple[dcgm.Request, dcgm.Found]:
-        case, ended, offset = Case(evidence), _end_of_load(evidence, now), _store_offset(evidence)
-        reach = max(rest_wait(evidence.cadence), rest_wait(self.fallback))
+    def _read_device(self, evidence: Evidence, has_queries: bool, now: float) -> device.Found:
+        report, phases, cadence = evidence.burner, _phases(evidence), evidence.cadence
+        assert report
+        assert report.device
+        ended, offset = _end_of_load(evidence, now), _store_offset(evidence)
+        start = ended - (phases[-1].end - phases[0].start) - 2 * patience(cadence)
         # After a long outage of the operator, later tenants are of no interest.
-        end = min(now, ended + reach) + CLOCK_MARGIN_S + 3 * evidence.cadence.scrape_seconds
-        start = ended - case.load.end - 2 * patience(evidence.cadence)
-        request = dcgm.Request(
-            *(case.report, case.device, evidence.pod, evidence.cadence),
-            *(start + offset, end + offset, clocks.skew(evidence.clocks), has_queries),
+        end = min(now, ended + max(rest_wait(cadence), rest_wait(self.fallback)))
+        request = Request(
+            report,
+            report.device,
+            evidence.pod,
+            cadence,
+            start=start + offset,
+            end=end + CLOCK_MARGIN_S + 3 * cadence.scrape_seconds + offset,
+            skew=clocks.skew(evidence.clocks),
+            has_queries=has_queries,
         )
-        return request, dcgm.read(self.store, request)
+        return device.read(self.store, request)
 
-    def _with_dashboard(
-        self,
-        evidence: Evidence,
-        request: dcgm.Request,
-        found: dcgm.Found,
-        queries: Sequence[Query],
-        now: float,
-    ) -> Judgement:
+    def _run_queries(
+        self, evidence: Evidence, found: device.Found, queries: Sequence[Query], now: float
+    ) -> Dashboard:
         case = Case(evidence)
         instants = query_checks.instants(case)
         if not self.queries_enabled:
-            refused = [Answer(name=q.name, expr=q.expr, error=TURNED_OFF) for q in queries]
-            return judge(evidence.adding(dashboard=Dashboard(instants=instants, answers=refused)))
+            refused = [Answer(name=q.name, expr=q.expr, error=QUERIES_DISABLED) for q in queries]
+            return Dashboard(instants=instants, answers=refused)
         runner = dashboards.Runner(
             self.store,
             dashboards.placeholders(evidence, found),
             found,
             instants_for=partial(query_checks.instants, case),
             spans=query_checks.spans(case),
-            origin=request.load[0],
+            origin=_start_of_load(evidence),
             now=now + _store_offset(evidence),
             second_level=case.load.half.busy,
         )
         dashboard = Dashboard(instants=instants, answers=list(map(runner.answer, queries)))
-        judgement = judge(evidence.adding(dashboard=dashboard))
-        wrong = any(each.layer is Layer.DASHBOARD for each in judgement.findings)
-        if not (wrong and (expr := query_checks.suggestion(case))):
-            return judgement
+        findings = judge(evidence.adding(dashboard=dashboard)).findings
+        is_wrong = any(each.layer is Layer.DASHBOARD for each in findings)
+        if not (is_wrong and (expr := query_checks.suggestion(case))):
+            return dashboard
         scale = case.series[0].full_scale or 1
         ours = Query.model_construct(name="ours", expr=expr, full_scale=scale)
-        dashboard = dashboard.model_copy(update={"suggestion": runner.answer(ours)})
-        return judge(evidence.adding(dashboard=dashboard))
+        return dashboard.model_copy(update={"suggestion": runner.answer(ours)})
+
+
+def _phases(evidence: Evidence) -> list[Phase]:
+    return evidence.burner.phases if evidence.burner else []
+
+
+def _start_of_load(evidence: Evidence) -> float:
+    """The time on the store's clock from which the samples' times count."""
+    return _phases(evidence)[0].start + clocks.skew(evidence.clocks)
 
 
 def _end_of_load(evidence: Evidence, now: float) -> float:
-    """By the operator's clock, so that a wrong clock on the node cannot make it wait for ever."""
-    ended = Case(evidence).report.phases[-1].end - clocks.node_offset(evidence.clocks)
+    """The end on our own clock, so that a node's wrong clock cannot make the wait endless."""
+    ended = _phases(evidence)[-1].end - clocks.node_offset(evidence.clocks)
     return min(ended, evidence.reported_at or now)
 
 
@@ -108,23 +152,18 @@ def _store_offset(evidence: Evidence) -> float:
     return (evidence.clocks and evidence.clocks.store) or 0
 
 
-def _after_a_scrape(
-    evidence: Evidence, request: dcgm.Request, cadence: Cadence, now: float, pause: float
-) -> float:
+def _after_a_scrape(evidence: Evidence, step: float, now: float, pause: float) -> float:
     """The time just after the scrape that is nearest to the end of the pause."""
-    series, step = evidence.telemetry.series if evidence.telemetry else [], cadence.scrape_seconds
+    series = evidence.telemetry.series if evidence.telemetry else []
     if not (series and series[0].samples):
         return now + max(pause, step)
-    scraped = request.load[0] + series[0].samples[-1][0] - _store_offset(evidence) + SCRAPE_S
-    earliest = now + max(pause - step / 2, SCRAPE_S)
-    return earliest + (scraped - earliest) % step
+    scraped = _start_of_load(evidence) + series[0].samples[-1][0] - _store_offset(evidence)
+    earliest = now + max(pause - step / 2, SCRAPE_DURATION_S)
+    return earliest + (scraped + SCRAPE_DURATION_S - earliest) % step
 
 
-def _is_from_the_future(
-    evidence: Evidence, request: dcgm.Request, found: dcgm.Found, now: float
-) -> bool:
-    """Then another clock than the store's stamps the samples, as it can behind Thanos."""
-    latest = now + _store_offset(evidence) + CLOCK_MARGIN_S - request.load[0]
+def _has_future_samples(evidence: Evidence, found: device.Found, now: float) -> bool:
+    latest = now + _store_offset(evidence) + CLOCK_MARGIN_S - _start_of_load(evidence)
     return any(time > latest for each in found.telemetry.series for time, _ in each.samples)
 
 
