@@ -45,6 +45,7 @@ crds: $(ENV)
 
 docs: $(ENV)
 	$(BIN)/python scripts/write_docs.py
+	$(BIN)/python scripts/write_reasons_page.py
 
 surface: $(ENV)
 	$(BIN)/python -m tests.compatibility

@@ -96,7 +96,7 @@ spec:
                   type: string
                   nullable: true
                 description: Labels that the node must have, as in a pod's nodeSelector. A null, or an
-                  empty kubernetes.io/hostname, makes it Stalled.
+                  empty kubernetes.io/hostname, makes the probe Stalled.
                 maxProperties: 16
                 type: object
                 x-kubernetes-validations:
@@ -141,7 +141,7 @@ spec:
                   type: object
                   properties:
                     name:
-                      description: What findings call it.
+                      description: The query's name in findings.
                       maxLength: 40
                       pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
                       type: string
@@ -153,7 +153,8 @@ spec:
                       type: string
                     fullScale:
                       default: 1
-                      description: 'Its value for a saturated device: 1 for a ratio, 100 for a percentage.'
+                      description: 'The query''s value for a saturated device: 1 for a ratio, 100 for
+                        a percentage.'
                       type: number
                       x-kubernetes-validations:
                       - message: must be above 0
@@ -210,7 +211,7 @@ spec:
                     description: The probe's round.
                     type: integer
                   number:
-                    description: It counts the attempts on this node and resource.
+                    description: The attempt's number on this node and resource.
                     type: integer
                   firstRound:
                     default: 0
@@ -222,11 +223,11 @@ spec:
                     type: integer
                   provisional:
                     default: false
-                    description: Whether a failure is repeated before it counts.
+                    description: Whether a failure of this run is retried before it counts.
                     type: boolean
                   repeats:
                     default: false
-                    description: Whether it is the repeat of a failure.
+                    description: Whether this run is the retry of a failure.
                     type: boolean
                   outlasts:
                     default: false
@@ -235,7 +236,7 @@ spec:
                     type: boolean
                   nodeState:
                     default: ''
-                    description: A digest of the node's identity, MIG layout and driver.
+                    description: A hash of the node's identity, MIG layout and driver.
                     maxLength: 16
                     type: string
           status:
@@ -306,7 +307,7 @@ spec:
                 description: The cause of the verdict.
               message:
                 type: string
-                description: The verdict, or the progress, for people.
+                description: The verdict or the progress, as a sentence.
               findings:
                 items:
                   description: One thing that the evidence shows.
@@ -388,7 +389,7 @@ spec:
                           type: string
                           description: The entry of spec.queries that was judged.
                         reading:
-                          description: The reading that the verdict rests on most.
+                          description: The reading that a report's headline shows.
                           required: &id009
                           - load
                           - reported
@@ -415,7 +416,7 @@ spec:
                 description: What the evidence shows, each with a fix. The first gives the verdict. A
                   probe of several targets has one for each of its first four causes.
               evidence:
-                description: Everything that the verdict rests on. A probe has it only with one target.
+                description: All inputs of the verdict. A probe has this only if it has one target.
                 required:
                 - resource
                 - tolerance
@@ -444,7 +445,7 @@ spec:
                       type: string
                     type: array
                   cadence:
-                    description: What the hold was chosen for.
+                    description: The collect and scrape intervals for which the hold was chosen.
                     required: &id003
                     - collectSeconds
                     - scrapeSeconds
@@ -463,7 +464,8 @@ spec:
                         type: number
                       measured:
                         default: false
-                        description: False if these are the chart's values.
+                        description: Whether the intervals were measured. If not, they are the chart's
+                          values.
                         type: boolean
                       stalled:
                         type: boolean
@@ -484,28 +486,29 @@ spec:
                         description: The nodes that match the nodeSelector.
                         type: integer
                       resources:
-                        description: Their NVIDIA resources, at most 20.
+                        description: Those nodes' NVIDIA resources, at most 20.
                         items:
                           type: string
                         type: array
                       behindGpu:
-                        description: MIG profiles that they offer under the name nvidia.com/gpu, at most
-                          20.
+                        description: MIG profiles that those nodes offer under the name nvidia.com/gpu,
+                          at most 20.
                         items:
                           type: string
                         type: array
                       sharedByMps:
                         default: 0
-                        description: Those of them that offer the resource, but share it by MPS.
+                        description: How many nodes offer the resource, but share it by MPS.
                         type: integer
                       dynamicMig:
                         default: 0
-                        description: Those of them whose DRA driver would have to make the slice first.
+                        description: How many nodes have a DRA driver that would have to make the slice
+                          first.
                         type: integer
                   maintenance:
                     type: string
-                    description: Set if the run stood back for its nodes' maintenance, or for the pause
-                      switch.
+                    description: 'Set if the run was skipped for a node''s maintenance or the pause switch:
+                      says which.'
                   maintenanceNodes:
                     items:
                       type: string
@@ -528,8 +531,8 @@ spec:
                     items:
                       type: string
                     type: array
-                    description: Set if those kept the pod from the scheduler, as a queue such as Kueue
-                      does.
+                    description: Scheduling gates that kept the pod from the scheduler, as a queue such
+                      as Kueue does.
                   node:
                     type: string
                     description: The node that got the burner pod.
@@ -539,7 +542,7 @@ spec:
                     description: How many of that node's devices of the resource were unhealthy when the
                       load began.
                   health:
-                    description: Set if any are unhealthy now.
+                    description: Set if any of those devices are unhealthy now.
                     required:
                     - devices
                     - unhealthy
@@ -551,12 +554,12 @@ spec:
                         minimum: 1
                         type: integer
                       unhealthy:
-                        description: Those of them that are not allocatable.
+                        description: How many of the devices are not allocatable.
                         minimum: 1
                         type: integer
                       needed:
                         default: 1
-                        description: The healthy ones that the run needs. The last burner of EverySlice
+                        description: How many healthy devices the run needs. The last burner of EverySlice
                           needs them all.
                         minimum: 1
                         type: integer
@@ -614,7 +617,7 @@ spec:
                         type: string
                         description: The kind of work.
                       device:
-                        description: Absent if the burner found no device.
+                        description: The device that was loaded. Absent if the burner found none.
                         required:
                         - uuid
                         - name
@@ -632,7 +635,7 @@ spec:
                             description: The physical GPU's product name.
                             type: string
                           computeCapability:
-                            description: Such as 8.0.
+                            description: The CUDA compute capability, such as 8.0.
                             type: string
                           sms:
                             description: The SMs that the burner could use.
@@ -657,7 +660,7 @@ spec:
                             description: The driver's RmProfilingAdminOnly. It is on by default, and no
                               fault in itself.
                           instance:
-                            description: Absent for a whole GPU.
+                            description: The MIG instance. Absent for a whole GPU.
                             required:
                             - id
                             - slices
@@ -703,13 +706,13 @@ spec:
                         - tight
                         - wide
                         type: string
-                        description: tight where the kernel is known to come close to the due work, and
-                          to fill its pipe.
+                        description: tight where the kernel is known to come close to the expected work
+                          and to fill its pipe.
                       fallback:
                         type: string
                         description: Why a portable kernel ran in place of the one made for this GPU.
                       phases:
-                        description: The levels that it completed.
+                        description: The load levels that were completed.
                         items:
                           description: One load level, as the burner measured it.
                           required:
@@ -733,23 +736,23 @@ spec:
                               type: number
                               minimum: 0
                             start:
-                              description: Unix seconds, on the node's clock.
+                              description: When the level began, in Unix seconds on the node's clock.
                               maximum: 32503680000
                               minimum: 0
                               type: number
                             end:
-                              description: Unix seconds, on the node's clock.
+                              description: When the level ended, on the same clock.
                               maximum: 32503680000
                               minimum: 0
                               type: number
                             busy:
                               description: 'The true load: the share of the time in which the kernel ran,
-                                from CUDA events.'
+                                by the GPU''s own timer.'
                               maximum: 1
                               minimum: 0
                               type: number
                             paused:
-                              description: The share of the busy time in which the kernel stood still,
+                              description: The share of the busy time in which the kernel made no progress,
                                 as when a neighbour runs.
                               maximum: 1
                               minimum: 0
@@ -778,7 +781,7 @@ spec:
                               type: integer
                               maximum: 9007199254740992
                             checkedSms:
-                              description: The SMs that gave them.
+                              description: The SMs that gave those results.
                               maximum: 10000
                               minimum: 0
                               type: integer
@@ -795,7 +798,7 @@ spec:
                               maxItems: 16
                               type: array
                             clockEvents:
-                              description: Absent if NVML does not tell.
+                              description: Why the GPU was throttled. Absent if NVML does not tell.
                               required:
                               - powerCap
                               - hardwareSlowdown
@@ -831,33 +834,33 @@ spec:
                                   minimum: 0
                                   type: number
                             counters:
-                              description: Absent before Hopper, or if NVML refuses them. No verdict rests
-                                on them.
+                              description: The GPU's own counters, for information only. Absent before
+                                Hopper, or if NVML refuses.
                               type: object
                               properties:
                                 engine:
                                   type: number
-                                  description: The graphics engine's.
+                                  description: Graphics engine activity.
                                 sm:
                                   type: number
-                                  description: The SMs'.
+                                  description: SM activity.
                                 tensor:
                                   type: number
-                                  description: The tensor pipe's.
+                                  description: Tensor pipe activity.
                                 fp32:
                                   type: number
-                                  description: The fp32 pipe's.
+                                  description: FP32 pipe activity.
                                 fp64:
                                   type: number
-                                  description: The fp64 pipe's.
+                                  description: FP64 pipe activity.
                                 dram:
                                   type: number
-                                  description: The memory interface's.
+                                  description: Memory interface activity.
                         maxItems: 2
                         type: array
                       error:
                         type: string
-                        description: Why it could not finish.
+                        description: Why the burner could not finish.
                       cause:
                         enum:
                         - NotInstalled
@@ -879,10 +882,10 @@ spec:
                     description: When the operator read the burner's report, in Unix seconds.
                   inStep:
                     type: boolean
-                    description: Whether another burner on the node may have played the same load at the
+                    description: Whether another burner on the node may have run the same load at the
                       same time. Such a run cannot pass.
                   otherBurners:
-                    description: Set if any overlapped this one.
+                    description: Set if other burners ran at the same time.
                     required:
                     - onNode
                     - elsewhere
@@ -907,13 +910,13 @@ spec:
                         maxItems: 16
                         type: array
                   clocks:
-                    description: The samples' times are corrected by their skew.
+                    description: The clocks' offsets, by which the samples' times are corrected.
                     required:
                     - node
                     type: object
                     properties:
                       node:
-                        description: 'The GPU node''s: at least, and at most.'
+                        description: 'The GPU node''s offset: a lower and an upper bound.'
                         items:
                           maximum: 1.0e+18
                           minimum: -1.0e+18
@@ -925,7 +928,7 @@ spec:
                         maximum: 1.0e+18
                         minimum: -1.0e+18
                         type: number
-                        description: Prometheus's. Absent if it did not tell its time.
+                        description: Prometheus's offset. Absent if it did not tell its time.
                   telemetry:
                     description: The reported load.
                     required:
@@ -949,14 +952,14 @@ spec:
                           type: string
                         type: array
                       time:
-                        description: Their evaluation time, in Unix seconds.
+                        description: The queries' evaluation time, in Unix seconds.
                         type: number
                       error:
                         type: string
                         description: Why Prometheus gave no answer.
                       deviceSeries:
                         default: 0
-                        description: How many DCGM series of any kind it has for the device.
+                        description: How many DCGM series of any kind Prometheus has for the device.
                         type: integer
                       layout:
                         description: All instances on the same physical GPU.
@@ -968,10 +971,10 @@ spec:
                           type: object
                           properties:
                             id:
-                              description: Its GPU_I_ID.
+                              description: The instance's GPU_I_ID.
                               type: string
                             profile:
-                              description: Its GPU_I_PROFILE.
+                              description: The instance's GPU_I_PROFILE.
                               type: string
                         type: array
                       series:
@@ -985,7 +988,7 @@ spec:
                           type: object
                           properties:
                             signal:
-                              description: What it measures.
+                              description: What the series measures.
                               enum: &id005
                               - engine
                               - sm
@@ -996,7 +999,7 @@ spec:
                               - gpuUtil
                               type: string
                             metric:
-                              description: Its name in Prometheus.
+                              description: The metric's name in Prometheus.
                               type: string
                             samples:
                               description: Pairs of seconds since the load began, and a ratio from 0 to
@@ -1019,7 +1022,7 @@ spec:
                               minimum: 0
                         type: array
                       cadence:
-                        description: As measured on this device.
+                        description: The collect and scrape intervals, as measured on this device.
                         required: *id003
                         type: object
                         properties:
@@ -1036,7 +1039,8 @@ spec:
                             type: number
                           measured:
                             default: false
-                            description: False if these are the chart's values.
+                            description: Whether the intervals were measured. If not, they are the chart's
+                              values.
                             type: boolean
                           stalled:
                             type: boolean
@@ -1052,15 +1056,15 @@ spec:
                         properties:
                           uuid:
                             default: UUID
-                            description: The physical GPU's.
+                            description: The label for the physical GPU.
                             type: string
                           instance:
                             default: GPU_I_ID
-                            description: The GPU instance's.
+                            description: The label for the GPU instance.
                             type: string
                           profile:
                             default: GPU_I_PROFILE
-                            description: The profile's.
+                            description: The label for the MIG profile.
                             type: string
                       hasProfiling:
                         default: false
@@ -1068,16 +1072,16 @@ spec:
                         type: boolean
                       hasGpuUtil:
                         default: false
-                        description: Whether its GPU_UTIL ever left 0.
+                        description: Whether the device's GPU_UTIL ever left 0.
                         type: boolean
                       copies:
                         default: 1
-                        description: How many series gave its activity at the same time.
+                        description: How many series gave the device's activity at the same time.
                         minimum: 1
                         type: integer
                       copiesDifferIn:
-                        description: The labels that tell those apart. Only vgpu, if there is one series
-                          for each pod.
+                        description: The labels that tell those series apart. Only vgpu, if there is one
+                          series for each pod.
                         items:
                           type: string
                         type: array
@@ -1088,11 +1092,11 @@ spec:
                         type: object
                         properties:
                           signal:
-                            description: What it measures.
+                            description: What the series measures.
                             enum: *id005
                             type: string
                           metric:
-                            description: Its name in Prometheus.
+                            description: The metric's name in Prometheus.
                             type: string
                           samples:
                             description: Pairs of seconds since the load began, and a ratio from 0 to
@@ -1129,23 +1133,23 @@ spec:
                           type: object
                           properties:
                             pod:
-                              description: As namespace/name.
+                              description: The pod, as namespace/name.
                               type: string
                             label:
-                              description: The label that holds its name.
+                              description: The label that holds the pod's name.
                               type: string
                             first:
-                              description: Its first sample from the start of the load on, in seconds
-                                since then.
+                              description: The first sample that names the pod, in seconds since the load
+                                began.
                               type: number
                             last:
-                              description: Its last sample.
+                              description: The last sample that names the pod.
                               type: number
                         type: array
-                        description: The pods that its series name.
+                        description: The pods that the device's series name.
                       siblings:
-                        description: Other devices whose activity moved. Only those that a finding rests
-                          on are kept.
+                        description: Other devices whose activity moved. Only those that a finding uses
+                          are kept.
                         items:
                           description: Another device of the same node.
                           required:
@@ -1155,18 +1159,18 @@ spec:
                           type: object
                           properties:
                             name:
-                              description: Its UUID, and on MIG its instance id.
+                              description: The device's UUID, and on MIG its instance id.
                               type: string
                             sameGpu:
-                              description: Whether it is a slice of the same GPU.
+                              description: Whether the device is a slice of the same GPU.
                               type: boolean
                             pods:
-                              description: Whom its series name during the load, as namespace/name.
+                              description: The pods that its series name during the load, as namespace/name.
                               items:
                                 type: string
                               type: array
                             samples:
-                              description: Its activity, as in `series`.
+                              description: The device's activity, as in `series`.
                               items:
                                 items:
                                   maximum: 1.0e+18
@@ -1186,7 +1190,7 @@ spec:
                     type: object
                     properties:
                       instants:
-                        description: For each level, in seconds since the load began.
+                        description: When each level was read, in seconds since the load began.
                         items:
                           maximum: 1.0e+18
                           minimum: -1.0e+18
@@ -1195,7 +1199,7 @@ spec:
                         minItems: 2
                         type: array
                       answers:
-                        description: One for each of spec.queries.
+                        description: One answer for each of spec.queries.
                         items:
                           description: What a dashboard query gave.
                           required: &id006
@@ -1204,23 +1208,23 @@ spec:
                           type: object
                           properties:
                             name:
-                              description: From spec.queries.
+                              description: The query's name in spec.queries.
                               type: string
                             expr:
                               description: The query, with its placeholders filled in.
                               type: string
                             fullScale:
                               default: 1
-                              description: Its value for a saturated device.
+                              description: The query's value for a saturated device.
                               exclusiveMinimum: true
                               type: number
                               minimum: 0
                             error:
                               type: string
-                              description: Why it was refused.
+                              description: Why the query was refused.
                             unanswered:
                               type: string
-                              description: Why Prometheus gave no answer to it.
+                              description: Why Prometheus gave no answer to the query.
                             instants:
                               items:
                                 maximum: 1.0e+18
@@ -1229,12 +1233,12 @@ spec:
                               maxItems: 2
                               minItems: 2
                               type: array
-                              description: Its own, if it names a field or a rule that showed the levels
-                                at other times.
+                              description: When this query was evaluated, if its field or rule showed
+                                the levels at other times.
                             missedALevel:
                               type: boolean
-                              description: True if the rule that it names was not evaluated while a level
-                                showed.
+                              description: True if the rule that the query names was not evaluated while
+                                a level showed.
                             lines:
                               description: For each delay, the series that is closest to the load.
                               items:
@@ -1245,11 +1249,11 @@ spec:
                                 properties:
                                   delay:
                                     default: 0
-                                    description: How long after the two instants it was read, to allow
-                                      for a recording rule.
+                                    description: How long after the two instants the series was read,
+                                      to allow for a recording rule.
                                     type: number
                                   full:
-                                    description: Its value at full load.
+                                    description: The value at full load.
                                     maximum: 1.0e+18
                                     minimum: -1.0e+18
                                     type: number
@@ -1257,45 +1261,44 @@ spec:
                                     maximum: 1.0e+18
                                     minimum: -1.0e+18
                                     type: number
-                                    description: Its value at the second level.
+                                    description: The value at the second level.
                                   scope:
                                     enum: &id008
                                     - device
                                     - node
                                     - cluster
                                     type: string
-                                    description: What its labels and the query's matchers narrow it down
-                                      to.
+                                    description: What the series' labels and the query's matchers select.
                               type: array
                             absentMetrics:
-                              description: DCGM metrics that it names, and that the device lacks.
+                              description: DCGM metrics that the query names, and that the device lacks.
                               items:
                                 type: string
                               type: array
                         type: array
                       suggestion:
-                        description: The operator's own query, if one of those is wrong.
+                        description: The operator's own query, if one of spec.queries is wrong.
                         required: *id006
                         type: object
                         properties:
                           name:
-                            description: From spec.queries.
+                            description: The query's name in spec.queries.
                             type: string
                           expr:
                             description: The query, with its placeholders filled in.
                             type: string
                           fullScale:
                             default: 1
-                            description: Its value for a saturated device.
+                            description: The query's value for a saturated device.
                             exclusiveMinimum: true
                             type: number
                             minimum: 0
                           error:
                             type: string
-                            description: Why it was refused.
+                            description: Why the query was refused.
                           unanswered:
                             type: string
-                            description: Why Prometheus gave no answer to it.
+                            description: Why Prometheus gave no answer to the query.
                           instants:
                             items:
                               maximum: 1.0e+18
@@ -1304,12 +1307,12 @@ spec:
                             maxItems: 2
                             minItems: 2
                             type: array
-                            description: Its own, if it names a field or a rule that showed the levels
-                              at other times.
+                            description: When this query was evaluated, if its field or rule showed the
+                              levels at other times.
                           missedALevel:
                             type: boolean
-                            description: True if the rule that it names was not evaluated while a level
-                              showed.
+                            description: True if the rule that the query names was not evaluated while
+                              a level showed.
                           lines:
                             description: For each delay, the series that is closest to the load.
                             items:
@@ -1319,11 +1322,11 @@ spec:
                               properties:
                                 delay:
                                   default: 0
-                                  description: How long after the two instants it was read, to allow for
-                                    a recording rule.
+                                  description: How long after the two instants the series was read, to
+                                    allow for a recording rule.
                                   type: number
                                 full:
-                                  description: Its value at full load.
+                                  description: The value at full load.
                                   maximum: 1.0e+18
                                   minimum: -1.0e+18
                                   type: number
@@ -1331,15 +1334,14 @@ spec:
                                   maximum: 1.0e+18
                                   minimum: -1.0e+18
                                   type: number
-                                  description: Its value at the second level.
+                                  description: The value at the second level.
                                 scope:
                                   enum: *id008
                                   type: string
-                                  description: What its labels and the query's matchers narrow it down
-                                    to.
+                                  description: What the series' labels and the query's matchers select.
                             type: array
                           absentMetrics:
-                            description: DCGM metrics that it names, and that the device lacks.
+                            description: DCGM metrics that the query names, and that the device lacks.
                             items:
                               type: string
                             type: array
@@ -1375,7 +1377,7 @@ spec:
                           type: array
                         atRest:
                           type: number
-                          description: What it read after the load. Absent if rest was not seen.
+                          description: What the series read after the load. Absent if rest was not seen.
                         lagSeconds:
                           description: The mean time from the middle of a measurement to its samples in
                             Prometheus.
@@ -1407,7 +1409,7 @@ spec:
                       - Stalled
                       type: string
                     status:
-                      description: Whether it holds.
+                      description: Whether the condition holds.
                       enum:
                       - 'True'
                       - 'False'
@@ -1417,13 +1419,13 @@ spec:
                       description: The verdict's reason, or why there is no verdict.
                       type: string
                     message:
-                      description: The same, for people.
+                      description: The reason as a sentence.
                       type: string
                     observedGeneration:
-                      description: The generation of the spec that it describes.
+                      description: The generation of the spec that the condition describes.
                       type: integer
                     lastTransitionTime:
-                      description: When its status last changed.
+                      description: When the condition's status last changed.
                       format: date-time
                       type: string
                 type: array

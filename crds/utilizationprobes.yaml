@@ -113,7 +113,7 @@ spec:
                   type: string
                   nullable: true
                 description: Labels that the node must have, as in a pod's nodeSelector. A null, or an
-                  empty kubernetes.io/hostname, makes it Stalled.
+                  empty kubernetes.io/hostname, makes the probe Stalled.
                 maxProperties: 16
                 type: object
                 x-kubernetes-validations:
@@ -158,7 +158,7 @@ spec:
                   type: object
                   properties:
                     name:
-                      description: What findings call it.
+                      description: The query's name in findings.
                       maxLength: 40
                       pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
                       type: string
@@ -170,7 +170,8 @@ spec:
                       type: string
                     fullScale:
                       default: 1
-                      description: 'Its value for a saturated device: 1 for a ratio, 100 for a percentage.'
+                      description: 'The query''s value for a saturated device: 1 for a ratio, 100 for
+                        a percentage.'
                       type: number
                       x-kubernetes-validations:
                       - message: must be above 0
@@ -256,8 +257,8 @@ spec:
                   rule: self != '' && self.matches('^([0-9]{1,4}h)?([0-9]{1,4}m)?([0-9]{1,4}s)?$') &&
                     duration(self) >= duration('10s') && duration(self) <= duration('9999h')
               history:
-                description: How many finished runs to keep of each device. Those that the status rests
-                  on always stay.
+                description: How many finished runs to keep of each device. Runs that the status uses
+                  always stay.
                 type: object
                 default:
                   passed: 1
@@ -343,7 +344,7 @@ spec:
                 description: The cause of the verdict.
               message:
                 type: string
-                description: The verdict, or the progress, for people.
+                description: The verdict or the progress, as a sentence.
               findings:
                 items:
                   description: One thing that the evidence shows.
@@ -425,7 +426,7 @@ spec:
                           type: string
                           description: The entry of spec.queries that was judged.
                         reading:
-                          description: The reading that the verdict rests on most.
+                          description: The reading that a report's headline shows.
                           required: &id009
                           - load
                           - reported
@@ -452,7 +453,7 @@ spec:
                 description: What the evidence shows, each with a fix. The first gives the verdict. A
                   probe of several targets has one for each of its first four causes.
               evidence:
-                description: Everything that the verdict rests on. A probe has it only with one target.
+                description: All inputs of the verdict. A probe has this only if it has one target.
                 required:
                 - resource
                 - tolerance
@@ -481,7 +482,7 @@ spec:
                       type: string
                     type: array
                   cadence:
-                    description: What the hold was chosen for.
+                    description: The collect and scrape intervals for which the hold was chosen.
                     required: &id003
                     - collectSeconds
                     - scrapeSeconds
@@ -500,7 +501,8 @@ spec:
                         type: number
                       measured:
                         default: false
-                        description: False if these are the chart's values.
+                        description: Whether the intervals were measured. If not, they are the chart's
+                          values.
                         type: boolean
                       stalled:
                         type: boolean
@@ -521,28 +523,29 @@ spec:
                         description: The nodes that match the nodeSelector.
                         type: integer
                       resources:
-                        description: Their NVIDIA resources, at most 20.
+                        description: Those nodes' NVIDIA resources, at most 20.
                         items:
                           type: string
                         type: array
                       behindGpu:
-                        description: MIG profiles that they offer under the name nvidia.com/gpu, at most
-                          20.
+                        description: MIG profiles that those nodes offer under the name nvidia.com/gpu,
+                          at most 20.
                         items:
                           type: string
                         type: array
                       sharedByMps:
                         default: 0
-                        description: Those of them that offer the resource, but share it by MPS.
+                        description: How many nodes offer the resource, but share it by MPS.
                         type: integer
                       dynamicMig:
                         default: 0
-                        description: Those of them whose DRA driver would have to make the slice first.
+                        description: How many nodes have a DRA driver that would have to make the slice
+                          first.
                         type: integer
                   maintenance:
                     type: string
-                    description: Set if the run stood back for its nodes' maintenance, or for the pause
-                      switch.
+                    description: 'Set if the run was skipped for a node''s maintenance or the pause switch:
+                      says which.'
                   maintenanceNodes:
                     items:
                       type: string
@@ -565,8 +568,8 @@ spec:
                     items:
                       type: string
                     type: array
-                    description: Set if those kept the pod from the scheduler, as a queue such as Kueue
-                      does.
+                    description: Scheduling gates that kept the pod from the scheduler, as a queue such
+                      as Kueue does.
                   node:
                     type: string
                     description: The node that got the burner pod.
@@ -576,7 +579,7 @@ spec:
                     description: How many of that node's devices of the resource were unhealthy when the
                       load began.
                   health:
-                    description: Set if any are unhealthy now.
+                    description: Set if any of those devices are unhealthy now.
                     required:
                     - devices
                     - unhealthy
@@ -588,12 +591,12 @@ spec:
                         minimum: 1
                         type: integer
                       unhealthy:
-                        description: Those of them that are not allocatable.
+                        description: How many of the devices are not allocatable.
                         minimum: 1
                         type: integer
                       needed:
                         default: 1
-                        description: The healthy ones that the run needs. The last burner of EverySlice
+                        description: How many healthy devices the run needs. The last burner of EverySlice
                           needs them all.
                         minimum: 1
                         type: integer
@@ -651,7 +654,7 @@ spec:
                         type: string
                         description: The kind of work.
                       device:
-                        description: Absent if the burner found no device.
+                        description: The device that was loaded. Absent if the burner found none.
                         required:
                         - uuid
                         - name
@@ -669,7 +672,7 @@ spec:
                             description: The physical GPU's product name.
                             type: string
                           computeCapability:
-                            description: Such as 8.0.
+                            description: The CUDA compute capability, such as 8.0.
                             type: string
                           sms:
                             description: The SMs that the burner could use.
@@ -694,7 +697,7 @@ spec:
                             description: The driver's RmProfilingAdminOnly. It is on by default, and no
                               fault in itself.
                           instance:
-                            description: Absent for a whole GPU.
+                            description: The MIG instance. Absent for a whole GPU.
                             required:
                             - id
                             - slices
@@ -740,13 +743,13 @@ spec:
                         - tight
                         - wide
                         type: string
-                        description: tight where the kernel is known to come close to the due work, and
-                          to fill its pipe.
+                        description: tight where the kernel is known to come close to the expected work
+                          and to fill its pipe.
                       fallback:
                         type: string
                         description: Why a portable kernel ran in place of the one made for this GPU.
                       phases:
-                        description: The levels that it completed.
+                        description: The load levels that were completed.
                         items:
                           description: One load level, as the burner measured it.
                           required:
@@ -770,23 +773,23 @@ spec:
                               type: number
                               minimum: 0
                             start:
-                              description: Unix seconds, on the node's clock.
+                              description: When the level began, in Unix seconds on the node's clock.
                               maximum: 32503680000
                               minimum: 0
                               type: number
                             end:
-                              description: Unix seconds, on the node's clock.
+                              description: When the level ended, on the same clock.
                               maximum: 32503680000
                               minimum: 0
                               type: number
                             busy:
                               description: 'The true load: the share of the time in which the kernel ran,
-                                from CUDA events.'
+                                by the GPU''s own timer.'
                               maximum: 1
                               minimum: 0
                               type: number
                             paused:
-                              description: The share of the busy time in which the kernel stood still,
+                              description: The share of the busy time in which the kernel made no progress,
                                 as when a neighbour runs.
                               maximum: 1
                               minimum: 0
@@ -815,7 +818,7 @@ spec:
                               type: integer
                               maximum: 9007199254740992
                             checkedSms:
-                              description: The SMs that gave them.
+                              description: The SMs that gave those results.
                               maximum: 10000
                               minimum: 0
                               type: integer
@@ -832,7 +835,7 @@ spec:
                               maxItems: 16
                               type: array
                             clockEvents:
-                              description: Absent if NVML does not tell.
+                              description: Why the GPU was throttled. Absent if NVML does not tell.
                               required:
                               - powerCap
                               - hardwareSlowdown
@@ -868,33 +871,33 @@ spec:
                                   minimum: 0
                                   type: number
                             counters:
-                              description: Absent before Hopper, or if NVML refuses them. No verdict rests
-                                on them.
+                              description: The GPU's own counters, for information only. Absent before
+                                Hopper, or if NVML refuses.
                               type: object
                               properties:
                                 engine:
                                   type: number
-                                  description: The graphics engine's.
+                                  description: Graphics engine activity.
                                 sm:
                                   type: number
-                                  description: The SMs'.
+                                  description: SM activity.
                                 tensor:
                                   type: number
-                                  description: The tensor pipe's.
+                                  description: Tensor pipe activity.
                                 fp32:
                                   type: number
-                                  description: The fp32 pipe's.
+                                  description: FP32 pipe activity.
                                 fp64:
                                   type: number
-                                  description: The fp64 pipe's.
+                                  description: FP64 pipe activity.
                                 dram:
                                   type: number
-                                  description: The memory interface's.
+                                  description: Memory interface activity.
                         maxItems: 2
                         type: array
                       error:
                         type: string
-                        description: Why it could not finish.
+                        description: Why the burner could not finish.
                       cause:
                         enum:
                         - NotInstalled
@@ -916,10 +919,10 @@ spec:
                     description: When the operator read the burner's report, in Unix seconds.
                   inStep:
                     type: boolean
-                    description: Whether another burner on the node may have played the same load at the
+                    description: Whether another burner on the node may have run the same load at the
                       same time. Such a run cannot pass.
                   otherBurners:
-                    description: Set if any overlapped this one.
+                    description: Set if other burners ran at the same time.
                     required:
                     - onNode
                     - elsewhere
@@ -944,13 +947,13 @@ spec:
                         maxItems: 16
                         type: array
                   clocks:
-                    description: The samples' times are corrected by their skew.
+                    description: The clocks' offsets, by which the samples' times are corrected.
                     required:
                     - node
                     type: object
                     properties:
                       node:
-                        description: 'The GPU node''s: at least, and at most.'
+                        description: 'The GPU node''s offset: a lower and an upper bound.'
                         items:
                           maximum: 1.0e+18
                           minimum: -1.0e+18
@@ -962,7 +965,7 @@ spec:
                         maximum: 1.0e+18
                         minimum: -1.0e+18
                         type: number
-                        description: Prometheus's. Absent if it did not tell its time.
+                        description: Prometheus's offset. Absent if it did not tell its time.
                   telemetry:
                     description: The reported load.
                     required:
@@ -986,14 +989,14 @@ spec:
                           type: string
                         type: array
                       time:
-                        description: Their evaluation time, in Unix seconds.
+                        description: The queries' evaluation time, in Unix seconds.
                         type: number
                       error:
                         type: string
                         description: Why Prometheus gave no answer.
                       deviceSeries:
                         default: 0
-                        description: How many DCGM series of any kind it has for the device.
+                        description: How many DCGM series of any kind Prometheus has for the device.
                         type: integer
                       layout:
                         description: All instances on the same physical GPU.
@@ -1005,10 +1008,10 @@ spec:
                           type: object
                           properties:
                             id:
-                              description: Its GPU_I_ID.
+                              description: The instance's GPU_I_ID.
                               type: string
                             profile:
-                              description: Its GPU_I_PROFILE.
+                              description: The instance's GPU_I_PROFILE.
                               type: string
                         type: array
                       series:
@@ -1022,7 +1025,7 @@ spec:
                           type: object
                           properties:
                             signal:
-                              description: What it measures.
+                              description: What the series measures.
                               enum: &id005
                               - engine
                               - sm
@@ -1033,7 +1036,7 @@ spec:
                               - gpuUtil
                               type: string
                             metric:
-                              description: Its name in Prometheus.
+                              description: The metric's name in Prometheus.
                               type: string
                             samples:
                               description: Pairs of seconds since the load began, and a ratio from 0 to
@@ -1056,7 +1059,7 @@ spec:
                               minimum: 0
                         type: array
                       cadence:
-                        description: As measured on this device.
+                        description: The collect and scrape intervals, as measured on this device.
                         required: *id003
                         type: object
                         properties:
@@ -1073,7 +1076,8 @@ spec:
                             type: number
                           measured:
                             default: false
-                            description: False if these are the chart's values.
+                            description: Whether the intervals were measured. If not, they are the chart's
+                              values.
                             type: boolean
                           stalled:
                             type: boolean
@@ -1089,15 +1093,15 @@ spec:
                         properties:
                           uuid:
                             default: UUID
-                            description: The physical GPU's.
+                            description: The label for the physical GPU.
                             type: string
                           instance:
                             default: GPU_I_ID
-                            description: The GPU instance's.
+                            description: The label for the GPU instance.
                             type: string
                           profile:
                             default: GPU_I_PROFILE
-                            description: The profile's.
+                            description: The label for the MIG profile.
                             type: string
                       hasProfiling:
                         default: false
@@ -1105,16 +1109,16 @@ spec:
                         type: boolean
                       hasGpuUtil:
                         default: false
-                        description: Whether its GPU_UTIL ever left 0.
+                        description: Whether the device's GPU_UTIL ever left 0.
                         type: boolean
                       copies:
                         default: 1
-                        description: How many series gave its activity at the same time.
+                        description: How many series gave the device's activity at the same time.
                         minimum: 1
                         type: integer
                       copiesDifferIn:
-                        description: The labels that tell those apart. Only vgpu, if there is one series
-                          for each pod.
+                        description: The labels that tell those series apart. Only vgpu, if there is one
+                          series for each pod.
                         items:
                           type: string
                         type: array
@@ -1125,11 +1129,11 @@ spec:
                         type: object
                         properties:
                           signal:
-                            description: What it measures.
+                            description: What the series measures.
                             enum: *id005
                             type: string
                           metric:
-                            description: Its name in Prometheus.
+                            description: The metric's name in Prometheus.
                             type: string
                           samples:
                             description: Pairs of seconds since the load began, and a ratio from 0 to
@@ -1166,23 +1170,23 @@ spec:
                           type: object
                           properties:
                             pod:
-                              description: As namespace/name.
+                              description: The pod, as namespace/name.
                               type: string
                             label:
-                              description: The label that holds its name.
+                              description: The label that holds the pod's name.
                               type: string
                             first:
-                              description: Its first sample from the start of the load on, in seconds
-                                since then.
+                              description: The first sample that names the pod, in seconds since the load
+                                began.
                               type: number
                             last:
-                              description: Its last sample.
+                              description: The last sample that names the pod.
                               type: number
                         type: array
-                        description: The pods that its series name.
+                        description: The pods that the device's series name.
                       siblings:
-                        description: Other devices whose activity moved. Only those that a finding rests
-                          on are kept.
+                        description: Other devices whose activity moved. Only those that a finding uses
+                          are kept.
                         items:
                           description: Another device of the same node.
                           required:
@@ -1192,18 +1196,18 @@ spec:
                           type: object
                           properties:
                             name:
-                              description: Its UUID, and on MIG its instance id.
+                              description: The device's UUID, and on MIG its instance id.
                               type: string
                             sameGpu:
-                              description: Whether it is a slice of the same GPU.
+                              description: Whether the device is a slice of the same GPU.
                               type: boolean
                             pods:
-                              description: Whom its series name during the load, as namespace/name.
+                              description: The pods that its series name during the load, as namespace/name.
                               items:
                                 type: string
                               type: array
                             samples:
-                              description: Its activity, as in `series`.
+                              description: The device's activity, as in `series`.
                               items:
                                 items:
                                   maximum: 1.0e+18
@@ -1223,7 +1227,7 @@ spec:
                     type: object
                     properties:
                       instants:
-                        description: For each level, in seconds since the load began.
+                        description: When each level was read, in seconds since the load began.
                         items:
                           maximum: 1.0e+18
                           minimum: -1.0e+18
@@ -1232,7 +1236,7 @@ spec:
                         minItems: 2
                         type: array
                       answers:
-                        description: One for each of spec.queries.
+                        description: One answer for each of spec.queries.
                         items:
                           description: What a dashboard query gave.
                           required: &id006
@@ -1241,23 +1245,23 @@ spec:
                           type: object
                           properties:
                             name:
-                              description: From spec.queries.
+                              description: The query's name in spec.queries.
                               type: string
                             expr:
                               description: The query, with its placeholders filled in.
                               type: string
                             fullScale:
                               default: 1
-                              description: Its value for a saturated device.
+                              description: The query's value for a saturated device.
                               exclusiveMinimum: true
                               type: number
                               minimum: 0
                             error:
                               type: string
-                              description: Why it was refused.
+                              description: Why the query was refused.
                             unanswered:
                               type: string
-                              description: Why Prometheus gave no answer to it.
+                              description: Why Prometheus gave no answer to the query.
                             instants:
                               items:
                                 maximum: 1.0e+18
@@ -1266,12 +1270,12 @@ spec:
                               maxItems: 2
                               minItems: 2
                               type: array
-                              description: Its own, if it names a field or a rule that showed the levels
-                                at other times.
+                              description: When this query was evaluated, if its field or rule showed
+                                the levels at other times.
                             missedALevel:
                               type: boolean
-                              description: True if the rule that it names was not evaluated while a level
-                                showed.
+                              description: True if the rule that the query names was not evaluated while
+                                a level showed.
                             lines:
                               description: For each delay, the series that is closest to the load.
                               items:
@@ -1282,11 +1286,11 @@ spec:
                                 properties:
                                   delay:
                                     default: 0
-                                    description: How long after the two instants it was read, to allow
-                                      for a recording rule.
+                                    description: How long after the two instants the series was read,
+                                      to allow for a recording rule.
                                     type: number
                                   full:
-                                    description: Its value at full load.
+                                    description: The value at full load.
                                     maximum: 1.0e+18
                                     minimum: -1.0e+18
                                     type: number
@@ -1294,45 +1298,44 @@ spec:
                                     maximum: 1.0e+18
                                     minimum: -1.0e+18
                                     type: number
-                                    description: Its value at the second level.
+                                    description: The value at the second level.
                                   scope:
                                     enum: &id008
                                     - device
                                     - node
                                     - cluster
                                     type: string
-                                    description: What its labels and the query's matchers narrow it down
-                                      to.
+                                    description: What the series' labels and the query's matchers select.
                               type: array
                             absentMetrics:
-                              description: DCGM metrics that it names, and that the device lacks.
+                              description: DCGM metrics that the query names, and that the device lacks.
                               items:
                                 type: string
                               type: array
                         type: array
                       suggestion:
-                        description: The operator's own query, if one of those is wrong.
+                        description: The operator's own query, if one of spec.queries is wrong.
                         required: *id006
                         type: object
                         properties:
                           name:
-                            description: From spec.queries.
+                            description: The query's name in spec.queries.
                             type: string
                           expr:
                             description: The query, with its placeholders filled in.
                             type: string
                           fullScale:
                             default: 1
-                            description: Its value for a saturated device.
+                            description: The query's value for a saturated device.
                             exclusiveMinimum: true
                             type: number
                             minimum: 0
                           error:
                             type: string
-                            description: Why it was refused.
+                            description: Why the query was refused.
                           unanswered:
                             type: string
-                            description: Why Prometheus gave no answer to it.
+                            description: Why Prometheus gave no answer to the query.
                           instants:
                             items:
                               maximum: 1.0e+18
@@ -1341,12 +1344,12 @@ spec:
                             maxItems: 2
                             minItems: 2
                             type: array
-                            description: Its own, if it names a field or a rule that showed the levels
-                              at other times.
+                            description: When this query was evaluated, if its field or rule showed the
+                              levels at other times.
                           missedALevel:
                             type: boolean
-                            description: True if the rule that it names was not evaluated while a level
-                              showed.
+                            description: True if the rule that the query names was not evaluated while
+                              a level showed.
                           lines:
                             description: For each delay, the series that is closest to the load.
                             items:
@@ -1356,11 +1359,11 @@ spec:
                               properties:
                                 delay:
                                   default: 0
-                                  description: How long after the two instants it was read, to allow for
-                                    a recording rule.
+                                  description: How long after the two instants the series was read, to
+                                    allow for a recording rule.
                                   type: number
                                 full:
-                                  description: Its value at full load.
+                                  description: The value at full load.
                                   maximum: 1.0e+18
                                   minimum: -1.0e+18
                                   type: number
@@ -1368,15 +1371,14 @@ spec:
                                   maximum: 1.0e+18
                                   minimum: -1.0e+18
                                   type: number
-                                  description: Its value at the second level.
+                                  description: The value at the second level.
                                 scope:
                                   enum: *id008
                                   type: string
-                                  description: What its labels and the query's matchers narrow it down
-                                    to.
+                                  description: What the series' labels and the query's matchers select.
                             type: array
                           absentMetrics:
-                            description: DCGM metrics that it names, and that the device lacks.
+                            description: DCGM metrics that the query names, and that the device lacks.
                             items:
                               type: string
                             type: array
@@ -1412,7 +1414,7 @@ spec:
                           type: array
                         atRest:
                           type: number
-                          description: What it read after the load. Absent if rest was not seen.
+                          description: What the series read after the load. Absent if rest was not seen.
                         lagSeconds:
                           description: The mean time from the middle of a measurement to its samples in
                             Prometheus.
@@ -1444,7 +1446,7 @@ spec:
                       - Stalled
                       type: string
                     status:
-                      description: Whether it holds.
+                      description: Whether the condition holds.
                       enum:
                       - 'True'
                       - 'False'
@@ -1454,13 +1456,13 @@ spec:
                       description: The verdict's reason, or why there is no verdict.
                       type: string
                     message:
-                      description: The same, for people.
+                      description: The reason as a sentence.
                       type: string
                     observedGeneration:
-                      description: The generation of the spec that it describes.
+                      description: The generation of the spec that the condition describes.
                       type: integer
                     lastTransitionTime:
-                      description: When its status last changed.
+                      description: When the condition's status last changed.
                       format: date-time
                       type: string
                 type: array
@@ -1480,7 +1482,7 @@ spec:
                 type: object
                 properties:
                   number:
-                    description: It counts from 1.
+                    description: The round's number, counted from 1.
                     type: integer
                   trigger:
                     enum:
@@ -1488,20 +1490,20 @@ spec:
                     - Schedule
                     - RunNow
                     type: string
-                    description: What started it.
+                    description: What started the round.
                   startedAt:
-                    description: When it started.
+                    description: When the round started.
                     format: date-time
                     type: string
                   finishedAt:
                     format: date-time
                     type: string
-                    description: Absent while it is under way.
+                    description: When the round finished. Absent while it is under way.
                   lastDurationSeconds:
                     type: integer
                     description: How long the last finished round of this revision took.
                   revision:
-                    description: What it checks.
+                    description: The revision of the spec that the round checks.
                     required:
                     - digest
                     - firstRound
@@ -1509,13 +1511,13 @@ spec:
                     type: object
                     properties:
                       digest:
-                        description: Of the spec's fields that bear on a verdict.
+                        description: A hash of the spec's fields that can change a verdict.
                         type: string
                       firstRound:
-                        description: The round with which it began.
+                        description: The first round of this revision.
                         type: integer
                       since:
-                        description: When it began.
+                        description: When this revision began.
                         format: date-time
                         type: string
                       carriesFrom:
@@ -1530,7 +1532,7 @@ spec:
                 type: string
                 description: The value of the annotation migprobe.dev/run-now for which a round last started.
               coverage:
-                description: What was covered.
+                description: The targets, counted by their latest verdict.
                 required:
                 - targets
                 type: object
@@ -1540,27 +1542,27 @@ spec:
                     type: integer
                   passed:
                     default: 0
-                    description: Their latest verdict is a pass, and not too old.
+                    description: Targets whose latest verdict is Passed, and not too old.
                     type: integer
                   failed:
                     default: 0
-                    description: Their latest verdict is Failed.
+                    description: Targets whose latest verdict is Failed.
                     type: integer
                   inconclusive:
                     default: 0
-                    description: Their latest verdict is Inconclusive.
+                    description: Targets whose latest verdict is Inconclusive.
                     type: integer
                   stale:
                     default: 0
-                    description: They have had no verdict for longer than spec.staleAfter.
+                    description: Targets that have had no verdict for longer than spec.staleAfter.
                     type: integer
                   skipped:
                     default: 0
-                    description: They have no verdict, since the probe stood back.
+                    description: Targets with no verdict because their run was skipped.
                     type: integer
                   pending:
                     default: 0
-                    description: They have no verdict, and have not had their turn.
+                    description: Targets with no verdict that have not had their turn.
                     type: integer
                   remaining:
                     default: 0
@@ -1568,15 +1570,15 @@ spec:
                     type: integer
                   flaky:
                     default: 0
-                    description: How many last passed only when a failure was repeated.
+                    description: How many targets failed, and then passed on the retry.
                     type: integer
                   slow:
                     default: 0
-                    description: How many are slower than their peers.
+                    description: How many targets are slower than their peers.
                     type: integer
                   restNotSeen:
                     default: 0
-                    description: How many passed without a reading at rest.
+                    description: How many targets passed without a reading of the idle device.
                     type: integer
                   oldestVerdictAt:
                     format: date-time
@@ -1598,10 +1600,10 @@ spec:
                     verdict:
                       enum: *id010
                       type: string
-                      description: Skipped counts the targets that were passed over last time, whatever
-                        their last verdict.
+                      description: Skipped counts the targets that were skipped last time, whatever their
+                        last verdict.
                     targets:
-                      description: How many.
+                      description: The number of targets.
                       type: integer
                 type: array
                 description: Why targets did not pass, the worst and most common first.
@@ -1618,23 +1620,23 @@ spec:
                   properties:
                     node:
                       type: string
-                      description: Its node.
+                      description: The device's node.
                     resource:
-                      description: What was asked for.
+                      description: The resource that was requested.
                       type: string
                     verdict:
                       enum: *id010
                       type: string
                       description: The verdict.
                     reason:
-                      description: Its cause.
+                      description: The cause of the verdict.
                       enum: *id001
                       type: string
                     run:
                       description: The ProbeRun that has the evidence.
                       type: string
                     at:
-                      description: When it was judged.
+                      description: When the run was judged.
                       format: date-time
                       type: string
                 type: array
@@ -1652,28 +1654,28 @@ spec:
                   properties:
                     node:
                       type: string
-                      description: Its node.
+                      description: The device's node.
                     resource:
-                      description: What was asked for.
+                      description: The resource that was requested.
                       type: string
                     verdict:
                       enum: *id010
                       type: string
                       description: The verdict.
                     reason:
-                      description: Its cause.
+                      description: The cause of the verdict.
                       enum: *id001
                       type: string
                     run:
                       description: The ProbeRun that has the evidence.
                       type: string
                     at:
-                      description: When it was judged.
+                      description: When the run was judged.
                       format: date-time
                       type: string
                     speed:
-                      description: Its work per second, over the median of the same model, profile and
-                        kernel.
+                      description: The device's work per second, divided by the median of the same model,
+                        profile and kernel.
                       type: number
                 type: array
                 description: Up to 5 devices that are slower than their peers. They change no verdict.

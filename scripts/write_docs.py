@@ -83,7 +83,11 @@ def _type(field: Schema) -> str:
         return f"map of {_type(field['additionalProperties'])}"
     if values := field.get("enum"):
         is_reason = set(values) <= set(Reason)
-        return "[reason](reasons.md)" if is_reason else ", ".join(f"`{each}`" for each in values)
+        return (
+            "[reason](reference/reasons.md)"
+            if is_reason
+            else ", ".join(f"`{each}`" for each in values)
+        )
     return "time" if field.get("format") == "date-time" else str(field["type"])
 
 

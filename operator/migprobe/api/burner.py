@@ -53,7 +53,7 @@ class Device(Model):
     name: Name
     """The physical GPU's product name."""
     compute_capability: Name
-    """Such as 8.0."""
+    """The CUDA compute capability, such as 8.0."""
     sms: int = Field(ge=1, le=10_000)
     """The SMs that the burner could use."""
     driver: Name
@@ -65,11 +65,11 @@ class Device(Model):
     profiling_admin_only: bool | None = None
     """The driver's RmProfilingAdminOnly. It is on by default, and no fault in itself."""
     instance: Instance | None = None
-    """Absent for a whole GPU."""
+    """The MIG instance. Absent for a whole GPU."""
 
 
 class ClockEvents(Model):
-    """The share of the time in which each held the GPU's clocks down."""
+    """The share of the time in which each of these throttled the GPU."""
 
     power_cap: Share
     """The software power cap, which a healthy GPU reaches under load."""
@@ -87,17 +87,17 @@ class Counters(Model):
     """Activity ratios that the burner read from the GPU itself, with no exporter between."""
 
     engine: float | None = None
-    """The graphics engine's."""
+    """Graphics engine activity."""
     sm: float | None = None
-    """The SMs'."""
+    """SM activity."""
     tensor: float | None = None
-    """The tensor pipe's."""
+    """Tensor pipe activity."""
     fp32: float | None = None
-    """The fp32 pipe's."""
+    """FP32 pipe activity."""
     fp64: float | None = None
-    """The fp64 pipe's."""
+    """FP64 pipe activity."""
     dram: float | None = None
-    """The memory interface's."""
+    """Memory interface activity."""
 
 
 class Phase(Model):
@@ -106,13 +106,13 @@ class Phase(Model):
     level: float = Field(gt=0, le=1)
     """The load asked for, from 0 to 1."""
     start: float = Field(ge=0, le=YEAR_3000)
-    """Unix seconds, on the node's clock."""
+    """When the level began, in Unix seconds on the node's clock."""
     end: float = Field(ge=0, le=YEAR_3000)
-    """Unix seconds, on the node's clock."""
+    """When the level ended, on the same clock."""
     busy: Share
-    """The true load: the share of the time in which the kernel ran, from CUDA events."""
+    """The true load: the share of the time in which the kernel ran, by the GPU's own timer."""
     paused: Share
-    """The share of the busy time in which the kernel stood still, as when a neighbour runs."""
+    """The share of the busy time in which the kernel made no progress, as when a neighbour runs."""
     tera_ops: float = Field(ge=0, le=1e12)
     """The work counted on the device, in 10^12 operations, or bytes for the memory load."""
     due_tera_ops: float = Field(ge=0, le=1e12)
@@ -122,15 +122,15 @@ class Phase(Model):
     checked: int = Field(ge=0, lt=2**53)
     """Results compared with the exact answer."""
     checked_sms: int = Field(ge=0, le=10_000)
-    """The SMs that gave them."""
+    """The SMs that gave those results."""
     wrong: int = Field(ge=0, lt=2**53)
     """Results that differed."""
     wrong_sms: list[int] = Field(default=[], max_length=16)
     """The first SMs that gave such results."""
     clock_events: ClockEvents | None = None
-    """Absent if NVML does not tell."""
+    """Why the GPU was throttled. Absent if NVML does not tell."""
     counters: Counters | None = None
-    """Absent before Hopper, or if NVML refuses them. No verdict rests on them."""
+    """The GPU's own counters, for information only. Absent before Hopper, or if NVML refuses."""
 
     @model_validator(mode="after")
     def _numbers_are_plausible(self) -> Self:
@@ -146,26 +146,26 @@ class Phase(Model):
 
 
 class BurnerReport(Model):
-    """What the burner did, by its own account."""
+    """The burner's own measurements of its load."""
 
     version: Literal[1]
     """The version of the report's format."""
     load: Load
     """The kind of work."""
     device: Device | None = None
-    """Absent if the burner found no device."""
+    """The device that was loaded. Absent if the burner found none."""
     kernel: Name | None = None
     """The instruction that did the work."""
     pipe: Name | None = None
     """The pipe whose activity this kernel is known to move: tensor, fp32, fp64 or dram."""
     expectation: Literal["tight", "wide"] | None = None
-    """tight where the kernel is known to come close to the due work, and to fill its pipe."""
+    """tight where the kernel is known to come close to the expected work and to fill its pipe."""
     fallback: Text | None = None
     """Why a portable kernel ran in place of the one made for this GPU."""
     phases: list[Phase] = Field(max_length=2)
-    """The levels that it completed."""
+    """The load levels that were completed."""
     error: Text | None = None
-    """Why it could not finish."""
+    """Why the burner could not finish."""
     cause: Cause | None = None
     """The kind of that error."""
 

@@ -11,7 +11,7 @@ from migprobe.api.findings import ProbeReason
 from migprobe.api.model import Model, Name, ObjectName, QueryText, Text
 
 PAUSED = "the chart's pause switch is on"
-"""One value of `maintenance`."""
+"""A value of `maintenance` that stored runs hold, so it can never be reworded."""
 
 Number = Annotated[float, Field(ge=-1e18, le=1e18)]
 Sample = Annotated[list[Number], Field(min_length=2, max_length=2)]
@@ -46,24 +46,24 @@ class Cadence(Model):
     scrape_seconds: float = Field(ge=0.1, le=1e6)
     """Prometheus's scrape interval."""
     measured: bool = False
-    """False if these are the chart's values."""
+    """Whether the intervals were measured. If not, they are the chart's values."""
     stalled: bool | None = None
     """Whether a collection came late in the last minutes. Absent without a series of power."""
 
 
 class Offers(Model):
-    """What the cluster has in place of a resource that it lacks."""
+    """What the nodes offer, when none offers the requested resource."""
 
     nodes: int
     """The nodes that match the nodeSelector."""
     resources: list[Name]
-    """Their NVIDIA resources, at most 20."""
+    """Those nodes' NVIDIA resources, at most 20."""
     behind_gpu: list[Name]
-    """MIG profiles that they offer under the name nvidia.com/gpu, at most 20."""
+    """MIG profiles that those nodes offer under the name nvidia.com/gpu, at most 20."""
     shared_by_mps: int = 0
-    """Those of them that offer the resource, but share it by MPS."""
+    """How many nodes offer the resource, but share it by MPS."""
     dynamic_mig: int = 0
-    """Those of them whose DRA driver would have to make the slice first."""
+    """How many nodes have a DRA driver that would have to make the slice first."""
 
 
 class Health(Model):
@@ -72,9 +72,9 @@ class Health(Model):
     devices: int = Field(ge=1)
     """The node's capacity."""
     unhealthy: int = Field(ge=1)
-    """Those of them that are not allocatable."""
+    """How many of the devices are not allocatable."""
     needed: int = Field(default=1, ge=1)
-    """The healthy ones that the run needs. The last burner of EverySlice needs them all."""
+    """How many healthy devices the run needs. The last burner of EverySlice needs them all."""
     plugin_is_up: bool
     """Whether any GPU or slice of the node is healthy, which shows that the device plugin runs."""
 
@@ -107,9 +107,9 @@ class Series(Model):
     """Raw samples of one signal of the device."""
 
     signal: Signal
-    """What it measures."""
+    """What the series measures."""
     metric: Name
-    """Its name in Prometheus."""
+    """The metric's name in Prometheus."""
     samples: Samples
     """Pairs of seconds since the load began, and a ratio from 0 to 1."""
     full_scale: float | None = Field(default=None, gt=0)
@@ -120,46 +120,46 @@ class Slice(Model):
     """A GPU instance that the exporter lists."""
 
     id: Name
-    """Its GPU_I_ID."""
+    """The instance's GPU_I_ID."""
     profile: Name
-    """Its GPU_I_PROFILE."""
+    """The instance's GPU_I_PROFILE."""
 
 
 class Sibling(Model):
     """Another device of the same node."""
 
     name: Name
-    """Its UUID, and on MIG its instance id."""
+    """The device's UUID, and on MIG its instance id."""
     same_gpu: bool
-    """Whether it is a slice of the same GPU."""
+    """Whether the device is a slice of the same GPU."""
     pods: list[Name] = []
-    """Whom its series name during the load, as namespace/name."""
+    """The pods that its series name during the load, as namespace/name."""
     samples: Samples
-    """Its activity, as in `series`."""
+    """The device's activity, as in `series`."""
 
 
 class Holder(Model):
     """A pod that the device's series name."""
 
     pod: Name
-    """As namespace/name."""
+    """The pod, as namespace/name."""
     label: Name
-    """The label that holds its name."""
+    """The label that holds the pod's name."""
     first: float
-    """Its first sample from the start of the load on, in seconds since then."""
+    """The first sample that names the pod, in seconds since the load began."""
     last: float
-    """Its last sample."""
+    """The last sample that names the pod."""
 
 
 class Spelling(Model):
     """The names of the labels that identify a device in this Prometheus."""
 
     uuid: Name = "UUID"
-    """The physical GPU's."""
+    """The label for the physical GPU."""
     instance: Name = "GPU_I_ID"
-    """The GPU instance's."""
+    """The label for the GPU instance."""
     profile: Name = "GPU_I_PROFILE"
-    """The profile's."""
+    """The label for the MIG profile."""
 
 
 class Source(StrEnum):
@@ -180,35 +180,35 @@ class Telemetry(Model):
     """The instant queries that were sent. Where a store is asked name by name, the first of each
     group."""
     time: float
-    """Their evaluation time, in Unix seconds."""
+    """The queries' evaluation time, in Unix seconds."""
     error: Text | None = None
     """Why Prometheus gave no answer."""
     device_series: int = 0
-    """How many DCGM series of any kind it has for the device."""
+    """How many DCGM series of any kind Prometheus has for the device."""
     layout: list[Slice] = []
     """All instances on the same physical GPU."""
     series: list[Series] = []
     """The activity series of the device."""
     cadence: Cadence | None = None
-    """As measured on this device."""
+    """The collect and scrape intervals, as measured on this device."""
     spelling: Spelling = Spelling()
     """How this Prometheus names a device."""
     has_profiling: bool = False
     """Whether the device has any profiling series at all."""
     has_gpu_util: bool = False
-    """Whether its GPU_UTIL ever left 0."""
+    """Whether the device's GPU_UTIL ever left 0."""
     copies: int = Field(default=1, ge=1)
-    """How many series gave its activity at the same time."""
+    """How many series gave the device's activity at the same time."""
     copies_differ_in: list[Name] = []
-    """The labels that tell those apart. Only vgpu, if there is one series for each pod."""
+    """The labels that tell those series apart. Only vgpu, if there is one series for each pod."""
     other_copy: Series | None = None
     """The duplicate that differs most from the one judged. Kept only if it is wrong."""
     missed_scrapes: int = Field(default=0, ge=0)
     """The samples that are missing during the load."""
     holders: list[Holder] | None = None
-    """The pods that its series name."""
+    """The pods that the device's series name."""
     siblings: list[Sibling] = []
-    """Other devices whose activity moved. Only those that a finding rests on are kept."""
+    """Other devices whose activity moved. Only those that a finding uses are kept."""
 
 
 class Scope(StrEnum):
@@ -221,47 +221,47 @@ class Line(Model):
     """One series of a query's answer."""
 
     delay: float = 0
-    """How long after the two instants it was read, to allow for a recording rule."""
+    """How long after the two instants the series was read, to allow for a recording rule."""
     full: Number
-    """Its value at full load."""
+    """The value at full load."""
     half: Number | None = None
-    """Its value at the second level."""
+    """The value at the second level."""
     scope: Scope | None = None
-    """What its labels and the query's matchers narrow it down to."""
+    """What the series' labels and the query's matchers select."""
 
 
 class Answer(Model):
     """What a dashboard query gave."""
 
     name: Name
-    """From spec.queries."""
+    """The query's name in spec.queries."""
     expr: QueryText
     """The query, with its placeholders filled in."""
     full_scale: float = Field(default=1, gt=0)
-    """Its value for a saturated device."""
+    """The query's value for a saturated device."""
     error: Text | None = None
-    """Why it was refused."""
+    """Why the query was refused."""
     unanswered: Text | None = None
-    """Why Prometheus gave no answer to it."""
+    """Why Prometheus gave no answer to the query."""
     instants: Sample | None = None
-    """Its own, if it names a field or a rule that showed the levels at other times."""
+    """When this query was evaluated, if its field or rule showed the levels at other times."""
     missed_a_level: bool | None = None
-    """True if the rule that it names was not evaluated while a level showed."""
+    """True if the rule that the query names was not evaluated while a level showed."""
     lines: list[Line] = []
     """For each delay, the series that is closest to the load."""
     absent_metrics: list[Name] = []
-    """DCGM metrics that it names, and that the device lacks."""
+    """DCGM metrics that the query names, and that the device lacks."""
 
 
 class Dashboard(Model):
     """The probe's own queries, evaluated when the raw series showed each level."""
 
     instants: Sample
-    """For each level, in seconds since the load began."""
+    """When each level was read, in seconds since the load began."""
     answers: list[Answer]
-    """One for each of spec.queries."""
+    """One answer for each of spec.queries."""
     suggestion: Answer | None = None
-    """The operator's own query, if one of those is wrong."""
+    """The operator's own query, if one of spec.queries is wrong."""
 
 
 class Fit(Model):
@@ -274,7 +274,7 @@ class Fit(Model):
     levels: list[Level]
     """Full load, then the second level."""
     at_rest: float | None = None
-    """What it read after the load. Absent if rest was not seen."""
+    """What the series read after the load. Absent if rest was not seen."""
     lag_seconds: float
     """The mean time from the middle of a measurement to its samples in Prometheus."""
 
@@ -283,9 +283,9 @@ class Clocks(Model):
     """How far other clocks were ahead of the operator's, in seconds."""
 
     node: Sample
-    """The GPU node's: at least, and at most."""
+    """The GPU node's offset: a lower and an upper bound."""
     store: Number | None = None
-    """Prometheus's. Absent if it did not tell its time."""
+    """Prometheus's offset. Absent if it did not tell its time."""
 
 
 class OtherBurners(Model):
@@ -300,7 +300,7 @@ class OtherBurners(Model):
 
 
 class Evidence(Model):
-    """Everything that the verdict rests on."""
+    """All inputs of the verdict."""
 
     version: Literal[1] = 1
     """The version of the evidence's format."""
@@ -311,13 +311,13 @@ class Evidence(Model):
     accept: list[ProbeReason] = []
     """The known defects that were accepted."""
     cadence: Cadence
-    """What the hold was chosen for."""
+    """The collect and scrape intervals for which the hold was chosen."""
     started_at: float
     """When the pod was created, or else the run, in Unix seconds."""
     offers: Offers | None = None
     """Set if no matching node offers the resource."""
     maintenance: Text | None = None
-    """Set if the run stood back for its nodes' maintenance, or for the pause switch."""
+    """Set if the run was skipped for a node's maintenance or the pause switch: says which."""
     maintenance_nodes: list[ObjectName] | None = Field(default=None, max_length=3)
     """The nodes that `maintenance` names."""
     unscheduled: Text | None = None
@@ -327,13 +327,13 @@ class Evidence(Model):
     taints: list[ObjectName] | None = Field(default=None, max_length=8)
     """The keys of the untolerated taints that the scheduler named."""
     scheduling_gates: list[Name] | None = None
-    """Set if those kept the pod from the scheduler, as a queue such as Kueue does."""
+    """Scheduling gates that kept the pod from the scheduler, as a queue such as Kueue does."""
     node: str | None = None
     """The node that got the burner pod."""
     unhealthy_before: int | None = Field(default=None, ge=0)
     """How many of that node's devices of the resource were unhealthy when the load began."""
     health: Health | None = None
-    """Set if any are unhealthy now."""
+    """Set if any of those devices are unhealthy now."""
     pod: Name | None = None
     """The burner pod, as namespace/name."""
     pod_error: PodError | None = None
@@ -343,12 +343,12 @@ class Evidence(Model):
     reported_at: float | None = None
     """When the operator read the burner's report, in Unix seconds."""
     in_step: bool | None = None
-    """Whether another burner on the node may have played the same load at the same time. Such a
+    """Whether another burner on the node may have run the same load at the same time. Such a
     run cannot pass."""
     other_burners: OtherBurners | None = None
-    """Set if any overlapped this one."""
+    """Set if other burners ran at the same time."""
     clocks: Clocks | None = None
-    """The samples' times are corrected by their skew."""
+    """The clocks' offsets, by which the samples' times are corrected."""
     telemetry: Telemetry | None = None
     """The reported load."""
     dashboard: Dashboard | None = None

@@ -62,7 +62,7 @@ class Facts(Model):
     query_name: Name | None = None
     """The entry of spec.queries that was judged."""
     reading: Level | None = None
-    """The reading that the verdict rests on most."""
+    """The reading that a report's headline shows."""
     query: QueryText | None = None
     """The PromQL that the fix offers."""
     hold_seconds: int | None = Field(default=None, ge=0)

@@ -1,4 +1,4 @@
-"""UtilizationProbe, the lasting intent, and ProbeRun, one attempt on one device."""
+"""The two custom resources: UtilizationProbe, and ProbeRun, which is one attempt on one device."""
 
 from datetime import datetime
 from typing import Any, ClassVar

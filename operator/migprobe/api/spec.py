@@ -58,16 +58,19 @@ class Query(Model):
     """A dashboard's query, to be judged against the same load."""
 
     name: str = Field(max_length=40, pattern=f"^{_LABEL_NAME}$")
-    """What findings call it."""
+    """The query's name in findings."""
     expr: str = Field(min_length=1, max_length=500)
     """PromQL. Inside its strings, $uuid, $gi, $profile, $gpu, $node, $instance, $namespace and
     $pod stand for the device and the burner."""
     full_scale: float = Field(default=1, json_schema_extra=_cel("self > 0.0", "must be above 0"))
-    """Its value for a saturated device: 1 for a ratio, 100 for a percentage."""
+    """The query's value for a saturated device: 1 for a ratio, 100 for a percentage."""
 
 
 class Work(Model):
-    """What a probe hands on to each of its runs."""
+    """The fields that a probe copies to each of its runs.
+
+    Their Python names and their order are hashed: changing either probes every GPU again.
+    """
 
     resource: str | None = Field(
         default=None,
@@ -92,7 +95,7 @@ class Work(Model):
         ),
     )
     """Labels that the node must have, as in a pod's nodeSelector. A null, or an empty
-    kubernetes.io/hostname, makes it Stalled."""
+    kubernetes.io/hostname, makes the probe Stalled."""
     load: Load = Load.TENSOR
     """The kind of work: fp16 matrix products on the tensor cores, fp32 multiply-adds, fp64 work
     (on the tensor cores where they do it), or reads of the device's memory."""
@@ -132,7 +135,7 @@ class Work(Model):
 
     @property
     def offer(self) -> str:
-        """The name under which a node offers it."""
+        """The name under which a node offers the resource."""
         return self.resource or DRA + (f"mig-{self.profile}" if self.profile else "gpu")
 
 
@@ -142,19 +145,19 @@ class Attempt(Model):
     round: int
     """The probe's round."""
     number: int
-    """It counts the attempts on this node and resource."""
+    """The attempt's number on this node and resource."""
     first_round: int = 0
     """The round with which the probe's revision began."""
     size: int = 1
     """How many runs make up the attempt. They load their slices together."""
     provisional: bool = False
-    """Whether a failure is repeated before it counts."""
+    """Whether a failure of this run is retried before it counts."""
     repeats: bool = False
-    """Whether it is the repeat of a failure."""
+    """Whether this run is the retry of a failure."""
     outlasts: bool = False
     """No longer used: burners that overlap are told apart by their second level."""
     node_state: str = Field(default="", max_length=16)
-    """A digest of the node's identity, MIG layout and driver."""
+    """A hash of the node's identity, MIG layout and driver."""
 
 
 class RunSpec(Work):
@@ -170,7 +173,7 @@ class RunSpec(Work):
 
 
 class HistoryLimits(Model):
-    """How many finished runs to keep of each device. Those that the status rests on always stay."""
+    """How many finished runs to keep of each device. Runs that the status uses always stay."""
 
     passed: int = Field(default=1, ge=0, le=20)
     """Passed and Skipped runs, from 0 to 20."""
@@ -214,7 +217,7 @@ class ProbeSpec(Work):
     """The age at which a recurring probe's pass no longer counts, such as 72h. Left out, that is
     when three later rounds should have ended."""
     history: HistoryLimits = HistoryLimits()
-    """How many finished runs to keep of each device. Those that the status rests on always stay."""
+    """How many finished runs to keep of each device. Runs that the status uses always stay."""
 
     @property
     def recurs(self) -> bool:

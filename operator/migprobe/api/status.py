@@ -12,7 +12,7 @@ from migprobe.api.model import Model
 
 
 class Stage(StrEnum):
-    """The reason of the conditions while a verdict is on its way."""
+    """The conditions' reason while a verdict is on its way."""
 
     QUEUED = "Queued"
     STARTING = "Starting"
@@ -22,7 +22,7 @@ class Stage(StrEnum):
 
 
 class IdleReason(StrEnum):
-    """The reason of Ready when there is no verdict, and none is on its way."""
+    """Ready's reason when there is no verdict, and none is on its way."""
 
     SUSPENDED = "Suspended"
     PAUSED = "Paused"
@@ -31,7 +31,7 @@ class IdleReason(StrEnum):
 
 
 class StalledReason(StrEnum):
-    """The reason of Stalled for a spec that cannot be carried out."""
+    """Stalled's reason for a spec that cannot be carried out."""
 
     INVALID_SCHEDULE = "InvalidSchedule"
     INVALID_TIME_ZONE = "InvalidTimeZone"
@@ -53,15 +53,15 @@ class Condition(Model):
     """Ready is True after a pass only. Reconciling is present until the first verdict, and Stalled
     when waiting will not bring a pass."""
     status: Literal["True", "False", "Unknown"]
-    """Whether it holds."""
+    """Whether the condition holds."""
     reason: str
     """The verdict's reason, or why there is no verdict."""
     message: str
-    """The same, for people."""
+    """The reason as a sentence."""
     observed_generation: int
-    """The generation of the spec that it describes."""
+    """The generation of the spec that the condition describes."""
     last_transition_time: datetime
-    """When its status last changed."""
+    """When the condition's status last changed."""
 
 
 class Status(Model):
@@ -75,12 +75,12 @@ class Status(Model):
     reason: ProbeReason | None = None
     """The cause of the verdict."""
     message: str | None = None
-    """The verdict, or the progress, for people."""
+    """The verdict or the progress, as a sentence."""
     findings: list[Finding] | None = None
     """What the evidence shows, each with a fix. The first gives the verdict. A probe of several
     targets has one for each of its first four causes."""
     evidence: Evidence | None = None
-    """Everything that the verdict rests on. A probe has it only with one target."""
+    """All inputs of the verdict. A probe has this only if it has one target."""
     conditions: list[Condition] = Field(
         default=[],
         json_schema_extra={"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"]},
@@ -103,11 +103,11 @@ class Revision(Model):
     """What the probe checks. Passes from before it last changed do not count."""
 
     digest: str
-    """Of the spec's fields that bear on a verdict."""
+    """A hash of the spec's fields that can change a verdict."""
     first_round: int
-    """The round with which it began."""
+    """The first round of this revision."""
     since: datetime
-    """When it began."""
+    """When this revision began."""
     carries_from: int | None = None
     """Failures since this round count until their node and resource have a new verdict."""
 
@@ -116,17 +116,17 @@ class Round(Model):
     """One pass over all targets."""
 
     number: int
-    """It counts from 1."""
+    """The round's number, counted from 1."""
     trigger: Trigger
-    """What started it."""
+    """What started the round."""
     started_at: datetime
-    """When it started."""
+    """When the round started."""
     finished_at: datetime | None = None
-    """Absent while it is under way."""
+    """When the round finished. Absent while it is under way."""
     last_duration_seconds: int | None = None
     """How long the last finished round of this revision took."""
     revision: Revision
-    """What it checks."""
+    """The revision of the spec that the round checks."""
 
 
 STATES = ("passed", "failed", "inconclusive", "stale", "skipped", "pending")
@@ -138,25 +138,25 @@ class Covered(Model):
     targets: int
     """The devices to check."""
     passed: int = 0
-    """Their latest verdict is a pass, and not too old."""
+    """Targets whose latest verdict is Passed, and not too old."""
     failed: int = 0
-    """Their latest verdict is Failed."""
+    """Targets whose latest verdict is Failed."""
     inconclusive: int = 0
-    """Their latest verdict is Inconclusive."""
+    """Targets whose latest verdict is Inconclusive."""
     stale: int = 0
-    """They have had no verdict for longer than spec.staleAfter."""
+    """Targets that have had no verdict for longer than spec.staleAfter."""
     skipped: int = 0
-    """They have no verdict, since the probe stood back."""
+    """Targets with no verdict because their run was skipped."""
     pending: int = 0
-    """They have no verdict, and have not had their turn."""
+    """Targets with no verdict that have not had their turn."""
     remaining: int = 0
     """How many targets are under way or waiting for their turn."""
     flaky: int = 0
-    """How many last passed only when a failure was repeated."""
+    """How many targets failed, and then passed on the retry."""
     slow: int = 0
-    """How many are slower than their peers."""
+    """How many targets are slower than their peers."""
     rest_not_seen: int = 0
-    """How many passed without a reading at rest."""
+    """How many targets passed without a reading of the idle device."""
     oldest_verdict_at: datetime | None = None
     """The time of the oldest of the latest verdicts."""
 
@@ -170,31 +170,31 @@ class CauseCount(Model):
     reason: ProbeReason
     """The reason."""
     verdict: Verdict
-    """Skipped counts the targets that were passed over last time, whatever their last verdict."""
+    """Skipped counts the targets that were skipped last time, whatever their last verdict."""
     targets: int
-    """How many."""
+    """The number of targets."""
 
 
 class Target(Model):
     """One device's latest verdict."""
 
     node: str | None = None
-    """Its node."""
+    """The device's node."""
     resource: str
-    """What was asked for."""
+    """The resource that was requested."""
     verdict: Verdict
     """The verdict."""
     reason: ProbeReason
-    """Its cause."""
+    """The cause of the verdict."""
     run: str
     """The ProbeRun that has the evidence."""
     at: datetime
-    """When it was judged."""
+    """When the run was judged."""
 
 
 class SlowTarget(Target):
     speed: float
-    """Its work per second, over the median of the same model, profile and kernel."""
+    """The device's work per second, divided by the median of the same model, profile and kernel."""
 
 
 class ProbeStatus(Status):
@@ -207,7 +207,7 @@ class ProbeStatus(Status):
     last_handled_run_now: str | None = None
     """The value of the annotation migprobe.dev/run-now for which a round last started."""
     coverage: Covered | None = None
-    """What was covered."""
+    """The targets, counted by their latest verdict."""
     causes: list[CauseCount] | None = None
     """Why targets did not pass, the worst and most common first."""
     worst: list[Target] | None = None

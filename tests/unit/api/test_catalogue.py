@@ -7,13 +7,18 @@ from migprobe.api.catalogue import PASSIVE, PHRASES, PROBE, Variant
 from migprobe.api.findings import Facts, Reason, Severity, finding, passive_finding
 from migprobe.api.status import RunStatus
 from migprobe.api.wording import render
-from scripts import write_reasons
+from scripts import write_reasons, write_reasons_page
 
 ENTRIES = [*PROBE.values(), *PASSIVE.values()]
 
 
 def test_the_enum_matches_the_catalogue():
     assert write_reasons.MODULE.read_text() == write_reasons.module(), "run `make crds`"
+
+
+@pytest.mark.wording
+def test_the_reference_page_matches_the_catalogue():
+    assert write_reasons_page.PAGE.read_text() == write_reasons_page.page(), "run `make docs`"
 
 
 def test_headlines_and_usual_fixes_need_no_facts():

@@ -1,12 +1,10 @@
 import json
-import re
 from pathlib import Path
 
 import pytest
 import yaml
 
 from migprobe.api.crds import crd_files, probe_spec_schema
-from migprobe.api.findings import PROBE_REASONS
 
 ROOT = Path(__file__).parents[3]
 
@@ -34,8 +32,3 @@ def test_every_field_has_a_description(name):
     (version,) = yaml.safe_load(crd_files()[name])["spec"]["versions"]
     missing = set(undescribed(version["schema"]["openAPIV3Schema"], ""))
     assert missing == {".apiVersion", ".kind", ".metadata"}
-
-
-def test_every_reason_has_a_section_in_the_manual():
-    manual = (Path(__file__).parents[3] / "docs/reasons.md").read_text()
-    assert sorted(re.findall("^### (.*)", manual, re.MULTILINE)) == sorted(PROBE_REASONS)

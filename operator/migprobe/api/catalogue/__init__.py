@@ -56,6 +56,8 @@ class Entry(BaseModel, extra="forbid"):
     """Whether spec.accept takes the reason."""
     firm: bool = False
     """Whether a run ends without waiting for more samples, which could not undo the finding."""
+    misread: bool = False
+    """Whether the series saw both levels and only gave wrong values, so that its gain counts."""
     routine: bool = False
     """Whether the note is the same on every run, so that text output needs --verbose for it."""
     headline: str
