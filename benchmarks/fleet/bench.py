@@ -13,8 +13,9 @@ import psutil
 
 from benchmarks.fleet.instant import RESOURCE
 from benchmarks.fleet.nodes import Nodes, Witness
+from migprobe.api.model import Json
 from migprobe.api.resources import API_VERSION, RUN_NOW, ProbeRun, UtilizationProbe
-from migprobe.kube.cluster import Cluster, Json, collection, pods
+from migprobe.kube.cluster import Cluster, collection, pods
 from migprobe.planner.names import PROBE_LABEL
 from migsandbox.sandbox import NAMESPACE, Sandbox
 

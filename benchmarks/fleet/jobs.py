@@ -7,9 +7,10 @@ from collections.abc import Sequence
 
 from benchmarks.fleet.instant import RESOURCE
 from benchmarks.fleet.nodes import for_all
+from migprobe.api.model import Json
 from migprobe.api.resources import ProbeRun
 from migprobe.controller.settings import Settings
-from migprobe.kube.cluster import Cluster, Json, pods
+from migprobe.kube.cluster import Cluster, pods
 from migprobe.planner.burns import Burn
 from migprobe.planner.pod_spec import burner_pod, usual_hold
 

@@ -11,7 +11,8 @@ from typing import TypeVar
 from aiohttp import ClientSession
 
 from benchmarks.fleet import instant, remote_write
-from migprobe.kube.cluster import NODES, Cluster, Json, pods
+from migprobe.api.model import Json
+from migprobe.kube.cluster import NODES, Cluster, pods
 
 T = TypeVar("T")
 TAINT = {"key": "nvidia.com/gpu", "effect": "NoSchedule"}

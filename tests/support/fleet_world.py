@@ -53,11 +53,11 @@ class World:
         self.probe = self.probe.model_copy(update={"metadata": metadata})
 
     def reconcile(self):
-        """Returns the orders."""
+        """Returns the attempts that are due."""
         probe = self.probe
         planned = plan(probe, self.runs.values(), self.nodes, self.policy, self.now)
         summary = Summary(probe, planned, tally(planned, self.nodes), self.policy)
-        self.verdicts = summary.tally.node_verdicts
+        self.tally, self.verdicts = summary.tally, summary.tally.node_verdicts
         shown = {run.name: self._status_of(run) for run in summary.shown}
         nothing = None if planned.histories else RunStatus(message="Nothing is offered.")
         status, situation = summary.outcome(shown, nothing)

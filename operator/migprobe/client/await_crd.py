@@ -12,7 +12,7 @@ TRIES, PAUSE_S = 120, 0.5
 
 
 async def await_crd() -> str | None:
-    """Why it gave up, if it did. It asks discovery, as Helm will, and that takes no rights."""
+    """Returns an error, if any. It asks discovery, as Helm will, which needs no rights."""
     why = "the API server does not list it"
     async with connect(await users_configuration(None, None)) as cluster:
         for _ in range(TRIES):

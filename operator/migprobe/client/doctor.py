@@ -7,11 +7,11 @@ from collections import Counter
 from collections.abc import AsyncIterator, Sequence
 
 from migprobe.api.findings import Verdict
-from migprobe.api.model import Model, Text, unix
+from migprobe.api.model import Json, Model, Text, unix
 from migprobe.api.resources import UtilizationProbe
 from migprobe.api.survey import ANNOTATION, LEASE, Survey
 from migprobe.controller.settings import SETTINGS_VARIABLE
-from migprobe.kube.cluster import NODES, ApiError, Cluster, Json, collection, leases
+from migprobe.kube.cluster import NODES, ApiError, Cluster, collection, leases
 from migprobe.planner import dra
 from migprobe.planner.nodes import Node
 
@@ -89,14 +89,14 @@ async def _is_served(cluster: Cluster, path: str) -> bool:
 
 
 def _settings(deployment: Json) -> Json:
-    """Not through the model, since the operator may be of another release."""
+    """The operator's settings as raw JSON, since it may be of another release."""
     variables = deployment["spec"]["template"]["spec"]["containers"][0]["env"]
     (settings,) = (each["value"] for each in variables if each["name"] == SETTINGS_VARIABLE)
     return dict(json.loads(settings))
 
 
 def _survey(deployment: Json, lease: Json | None) -> Survey | None:
-    """A Lease outlasts an uninstall, and with it a survey of some other Prometheus."""
+    """The current install's survey. A Lease outlasts an uninstall, and may hold an old one."""
     stored = lease["metadata"].get("annotations", {}).get(ANNOTATION) if lease else None
     survey = Survey.model_validate_json(stored) if stored else None
     digest = _settings(deployment).get("prometheusDigest")
@@ -145,9 +145,9 @@ def with_other_schedulers(operator: Check, api_groups: set[str], scheduler: str 
 
 
 def telemetry_checks(survey: Survey | None) -> list[Check]:
-    """As the operator sees them, since only it may have the way and the credentials."""
+    """Checks the operator's survey: a user may have no route or credentials to Prometheus."""
     if survey is None:
-        message = "Only an active operator can tell, a few seconds after its start."
+        message = "Not checked: only the operator reads Prometheus, and it has not reported."
         return [Check(name="Prometheus", verdict=Verdict.INCONCLUSIVE, message=message)]
     if survey.error:
         fix = "Check the chart's prometheus values, and that the operator's pod may reach it."
@@ -183,9 +183,7 @@ def resources_check(nodes: Sequence[Node], slices: Sequence[dra.Slice]) -> Check
     through_dra = sum((each.devices for each in slices), Counter[str]())
     offered = sum((Counter(node.offered) for node in nodes), through_dra)
     listed = ", ".join(f"{count} {name}" for name, count in offered.most_common())
-    words = [
-        f"Offered: {listed}." if offered else f"None of {len(nodes)} nodes offers an NVIDIA device."
-    ]
+    words = [f"Offered: {listed}." if offered else f"No node offers a GPU ({len(nodes)} checked)."]
     left_out = {
         "Nodes out of service": sum(bool(node.offered and node.maintenance) for node in nodes),
         "Not probed, for MPS": sum(any(map(node.shares_by_mps, node.offered)) for node in nodes),
@@ -197,7 +195,7 @@ def resources_check(nodes: Sequence[Node], slices: Sequence[dra.Slice]) -> Check
         devices = sum(sum(node.installed.values()) for node in broken)
         where = broken[0].name + (f" and {len(broken) - 1} more" if len(broken) > 1 else "")
         words.append(
-            f"Unhealthy, or the device plugin is down: {unhealthy} of {devices} on {where}."
+            f"Unhealthy, or the device plugin is down: {unhealthy} of {devices} devices on {where}."
         )
     message = " ".join(words)
     if not offered:

@@ -2,25 +2,33 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import suppress
+from itertools import count
 
 from migprobe.api.findings import Verdict
-from migprobe.api.model import TEXT_BYTES, one_line
+from migprobe.api.model import TEXT_BYTES, Json, one_line
 from migprobe.api.resources import RUN_NOW, UtilizationProbe
 from migprobe.api.status import Trigger
-from migprobe.kube.cluster import ApiError, Cluster, Json, collection
+from migprobe.kube.cluster import ApiError, Cluster, collection
 
 POLL_S = 1
+QUIET_POLLS = 5
+"""A working operator sees a new spec within this many polls."""
 
 
 class NoVerdict(Exception):
-    """Waiting has ended without one."""
+    """The wait has ended without a verdict."""
+
+
+def is_observed(probe: UtilizationProbe) -> bool:
+    return probe.status.observed_generation == probe.metadata.generation
 
 
 def awaited(probe: UtilizationProbe) -> str | None:
     """What must still happen before the status has a verdict that counts."""
     status = probe.status
-    if status.observed_generation != probe.metadata.generation:
-        return "Waiting for the operator to see this spec. If that lasts, run `migprobe doctor`."
+    if not is_observed(probe):
+        return "No operator has seen this spec yet. Run `migprobe doctor`."
     stalled = next((each for each in status.conditions if each.type == "Stalled"), None)
     if stalled and not status.verdict:
         raise NoVerdict(f"{stalled.reason}: {stalled.message}")
@@ -39,7 +47,7 @@ def awaited(probe: UtilizationProbe) -> str | None:
 
 
 def measured_nothing(probe: UtilizationProbe) -> bool:
-    """Whoever asked for a round wants its result, and not a pass from before it."""
+    """Whether run-now's round skipped every target, so that any pass is an older one."""
     status = probe.status
     skipped = sum(each.targets for each in status.causes or [] if each.verdict is Verdict.SKIPPED)
     was_asked = status.round is not None and status.round.trigger is Trigger.RUN_NOW
@@ -47,25 +55,25 @@ def measured_nothing(probe: UtilizationProbe) -> bool:
 
 
 async def follow(cluster: Cluster, name: str, limit: int, say: Callable[[str], None]) -> Json:
-    said = "The API server has not answered."
-    try:
+    """Returns the finished probe, and tells `say` each change of its progress."""
+    said, line = None, "The API server has not answered."
+    with suppress(TimeoutError):
         async with asyncio.timeout(limit):
-            while isinstance(seen := await _look(cluster, name), str):
-                if (line := one_line(seen, TEXT_BYTES)) != said:
+            for polls in count():
+                try:
+                    body = await cluster.get(collection(UtilizationProbe), name)
+                except ApiError as error:
+                    # Refusals too: an API server that has just started knows no roles yet.
+                    line, is_routine = f"Cannot read the probe: {error.stable_message}", False
+                else:
+                    if body is None:
+                        raise NoVerdict(f"there is no UtilizationProbe {name}")
+                    probe = UtilizationProbe.model_validate(body)
+                    if (progress := awaited(probe)) is None:
+                        return body
+                    line, is_routine = progress, polls < QUIET_POLLS and not is_observed(probe)
+                line = one_line(line, TEXT_BYTES)
+                if line != said and not is_routine:
                     say(said := line)
                 await asyncio.sleep(POLL_S)
-            return seen
-    except TimeoutError:
-        raise NoVerdict(f"no verdict after {limit} s. {said}") from None
-
-
-async def _look(cluster: Cluster, name: str) -> Json | str:
-    """The finished probe, or else what is awaited."""
-    try:
-        body = await cluster.get(collection(UtilizationProbe), name)
-    except ApiError as error:
-        # Refusals too: an API server that has just started knows no roles yet.
-        return f"Cannot read the probe: {error.stable_message}"
-    if body is None:
-        raise NoVerdict(f"there is no UtilizationProbe {name}")
-    return awaited(UtilizationProbe.model_validate(body)) or body
+    raise NoVerdict(f"no verdict after {limit} s. {line}")

@@ -1,13 +1,13 @@
 """All probes of a cluster, and what does not pass, by cause."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 from migprobe.api.findings import Reason, Verdict
 from migprobe.api.model import Model, Text
 from migprobe.api.resources import UtilizationProbe
 from migprobe.api.status import CauseCount, Covered, ProbeStatus
+from migprobe.client.following import is_observed
 from migprobe.planner.rounds import ROUNDS_UNTIL_STALE
 from migprobe.planner.tally import WORST_FIRST
 
@@ -24,10 +24,16 @@ class ProbeLine(Model):
     coverage: Covered | None = None
 
 
+class Affected(Model):
+    node: str | None = None
+    resource: str
+
+
 class FleetCause(CauseCount):
     probes: list[str]
     nodes: list[str]
-    """Some of them: a probe lists at most 20 targets."""
+    examples: list[Affected]
+    """One for each target that is known. A probe lists at most 20, which also limits `nodes`."""
     fixes: list[str]
 
 
@@ -36,6 +42,8 @@ class Overview(Model):
     """Passed only if there are probes, and all have passed."""
     probes: list[ProbeLine]
     causes: list[FleetCause]
+    time: float
+    """When the probes were read, in Unix seconds."""
 
 
 def overview(probes: Sequence[UtilizationProbe], now: float) -> Overview:
@@ -49,24 +57,26 @@ def overview(probes: Sequence[UtilizationProbe], now: float) -> Overview:
     verdicts = {line.verdict for line in lines}
     verdict = Verdict.PASSED if verdicts == {Verdict.PASSED} else Verdict.INCONCLUSIVE
     verdict = Verdict.FAILED if Verdict.FAILED in verdicts else verdict
-    return Overview(verdict=verdict, probes=lines, causes=causes)
+    return Overview(verdict=verdict, probes=lines, causes=causes, time=now)
 
 
 def _line(probe: UtilizationProbe, now: float) -> ProbeLine:
     status, name, resource = probe.status, probe.metadata.name, probe.spec.offer
     ready = next((each for each in status.conditions if each.type == "Ready"), None)
-    if ready is None or status.observed_generation != probe.metadata.generation:
-        reason, message = "NotSeen", "The operator has not seen this spec."
+    if ready is None or not is_observed(probe):
+        reason, message = "NotSeen", "No operator has seen this spec. Run `migprobe doctor`."
     elif status.verdict is Verdict.PASSED and _is_overdue(status, now):
-        reason, message = "Overdue", "The operator has not kept it up. Run `migprobe doctor`."
+        reason, message = "Overdue", "The next round is overdue. Run `migprobe doctor`."
     else:
-        shown: dict[str, Any] = {
-            "verdict": status.verdict,
-            "reason": ready.reason,
-            "message": ready.message,
-        }
-        shown["suspended"] = probe.spec.suspend
-        return ProbeLine(name=name, resource=resource, coverage=status.coverage, **shown)
+        return ProbeLine(
+            name=name,
+            resource=resource,
+            verdict=status.verdict,
+            reason=ready.reason,
+            message=ready.message,
+            suspended=probe.spec.suspend,
+            coverage=status.coverage,
+        )
     return ProbeLine(name=name, resource=resource, reason=reason, message=message)
 
 
@@ -83,14 +93,23 @@ def _cause(
     verdict: Verdict, reason: Reason, members: Sequence[tuple[UtilizationProbe, int]]
 ) -> FleetCause:
     statuses = [probe.status for probe, _ in members]
-    nodes = [each.node for s in statuses for each in s.worst or [] if each.reason is reason]
-    nodes += (s.evidence.node for s in statuses if s.evidence and s.reason is reason)
+    examples = [each for probe, _ in members for each in _affected(probe, verdict, reason)]
     fixes = [each.fix for s in statuses for each in s.findings or [] if each.reason is reason]
     return FleetCause(
         reason=reason,
         verdict=verdict,
         targets=sum(count for _, count in members),
         probes=[probe.metadata.name for probe, _ in members],
-        nodes=sorted(set(filter(None, nodes))),
+        nodes=sorted({each.node for each in examples if each.node}),
+        examples=examples,
         fixes=list(dict.fromkeys(fixes)),
     )
+
+
+def _affected(probe: UtilizationProbe, verdict: Verdict, reason: Reason) -> Iterator[Affected]:
+    status = probe.status
+    if status.evidence and (status.verdict, status.reason) == (verdict, reason):
+        yield Affected(node=status.evidence.node, resource=status.evidence.resource)
+    for each in status.worst or []:
+        if (each.verdict, each.reason) == (verdict, reason):
+            yield Affected(node=each.node, resource=each.resource)

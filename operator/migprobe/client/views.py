@@ -1,28 +1,31 @@
 """The overview and the doctor's checks for the terminal. Outside strings go in as Text."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
 from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from migprobe.api.findings import Reason
+from migprobe.api.findings import Reason, Verdict
+from migprobe.api.status import Covered
+from migprobe.api.wording import counted
 from migprobe.client.doctor import Check
-from migprobe.client.overview import Overview
+from migprobe.client.overview import FleetCause, Overview
 from migprobe.report.terminal import notes_table, style_of
 
-NODES_NAMED, FIXES_SHOWN = 5, 3
+TARGETS_NAMED, FIXES_SHOWN = 8, 3
+AGE_UNITS = (("d", 86400), ("h", 3600), ("m", 60))
 
 
 def overview_view(overview: Overview) -> RenderableType:
     if not overview.probes:
         return Text("There is no probe. Start one with `migprobe run RESOURCE`.")
     table = Table(box=None, pad_edge=False, header_style="bold")
-    for heading in ("PROBE", "RESOURCE", "VERDICT", "REASON", "PASSED", "STALE"):
+    for heading in ("PROBE", "RESOURCE", "VERDICT", "REASON", "PASSED", "UNCHECKED", "OLDEST"):
         table.add_column(heading, overflow="fold")
     for line in overview.probes:
-        covered = line.coverage
-        counts = (f"{covered.passed}/{covered.targets}", str(covered.stale)) if covered else ()
+        counts = _counts(line.coverage, overview.time) if line.coverage else ()
         verdict = Text(line.verdict or "", style_of(line.verdict))
         reason = Text(line.reason + " (suspended)" * line.suspended)
         table.add_row(Text(line.name), Text(line.resource), verdict, reason, *counts)
@@ -32,16 +35,36 @@ def overview_view(overview: Overview) -> RenderableType:
     if undecided := [p for p in overview.probes if p.verdict is None or p.reason == incomplete]:
         parts += [Text(), *(Text(f"{line.name}: {line.message}") for line in undecided)]
     for cause in overview.causes:
-        title = f"{cause.verdict}: {cause.reason}, {cause.targets} of the targets"
-        notes, nodes = notes_table(), cause.nodes[:NODES_NAMED]
+        title = f"{cause.verdict}: {cause.reason}, {counted(cause.targets, 'target')}"
+        notes = notes_table()
         notes.add_row("Probes", Text(", ".join(cause.probes)))
-        if nodes:
-            more = ", ..." if len(cause.nodes) > NODES_NAMED else ""
-            notes.add_row("Nodes", Text(", ".join(nodes) + more))
+        if cause.examples:
+            heading = "Unchecked" if cause.verdict is Verdict.SKIPPED else "Targets"
+            notes.add_row(heading, Text("\n".join(_targets(cause))))
         for fix in cause.fixes[:FIXES_SHOWN]:
             notes.add_row("Fix", Text(fix))
         parts += [Text(), Text(title, style_of(cause.verdict)), notes]
     return Group(*parts)
+
+
+def _targets(cause: FleetCause) -> Iterator[str]:
+    """Lines whose counts add up to the cause's."""
+    named = Counter(cause.examples).most_common(TARGETS_NAMED)
+    for each, count in named:
+        yield f"{count} {each.resource}" + (f" on {each.node}" if each.node else "")
+    if more := cause.targets - sum(count for _, count in named):
+        yield f"and {more:,} more"
+
+
+def _counts(covered: Covered, now: float) -> tuple[str, str, str]:
+    unchecked, oldest = covered.stale + covered.skipped + covered.pending, covered.oldest_verdict_at
+    age = _age(now - oldest.timestamp()) if oldest else ""
+    return f"{covered.passed}/{covered.targets}", str(unchecked), age
+
+
+def _age(seconds: float) -> str:
+    unit, size = next((each for each in AGE_UNITS if seconds >= 2 * each[1]), ("s", 1))
+    return f"{max(seconds, 0) // size:.0f}{unit}"
 
 
 def checks_view(checks: Sequence[Check]) -> RenderableType:

@@ -12,7 +12,7 @@ from migprobe.kube.cluster import ApiError, Cluster
 from migprobe.planner import dra
 
 RETRY_S, REMEMBERED = 2, 1000
-MAX_WAIT_S = 3
+ALLOCATION_S = 3
 """A claim for which there is a free device is allocated sooner."""
 log = logging.getLogger(__name__)
 
@@ -39,7 +39,7 @@ class Claims:
     def _see(self, change: str, uid: str, claim: dra.Claim) -> None:
         if change == "ADDED" and claim.waits_for:
             loop = asyncio.get_running_loop()
-            self._timers[uid] = loop.call_later(MAX_WAIT_S, self._has_waited, uid, claim)
+            self._timers[uid] = loop.call_later(ALLOCATION_S, self._has_waited, uid, claim)
         elif change == "DELETED" or not claim.waits_for:
             self.waiting.pop(uid, None)
             if timer := self._timers.pop(uid, None):

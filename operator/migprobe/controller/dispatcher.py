@@ -1,6 +1,6 @@
-"""Hands out the budget: lets runs start their pods, and creates more runs as slots free up.
+"""Enforces the budget: admits runs to start their pods, and creates more as slots free up.
 
-Slots are counted anew each time from the runs and pods that exist, so none can leak.
+Slots are recounted each time from the runs and pods that exist, so none can leak.
 """
 
 import asyncio
@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from migprobe.api.choices import Coverage
 from migprobe.api.model import TEXT_BYTES, one_line
 from migprobe.api.resources import UtilizationProbe
+from migprobe.api.wording import phrase
 from migprobe.controller.inventory import Inventory, Run
 from migprobe.controller.settings import Settings
 from migprobe.kube.clock import Clock
@@ -74,7 +75,7 @@ class Dispatcher:
                 )
             else:
                 waiting.append(run)
-        # A burner on its way out still has its device, unless its node no longer answers.
+        # A terminating burner still has its device, unless its node no longer answers.
         for name, pod in orphans.items():
             if not is_overdue(pod, now):
                 slots.take(pod["spec"].get("nodeName"), name)
@@ -126,7 +127,7 @@ class Dispatcher:
             if due.node and slots.has_room(due.node, group):
                 names = self._missing(probe, due)[: self.settings.budget.runs]
                 if len(names) > slots.free:
-                    return  # or narrow attempts would overtake a wide one for ever
+                    return  # otherwise small attempts would starve a large one
                 for _name in names:
                     slots.take(due.node, group)
                 yield probe, due, names
@@ -138,7 +139,7 @@ class Dispatcher:
             for name in names:
                 await runs.create(self.cluster, due.run(probe, name))
         except ApiError as error:
-            message = f"Cannot create a ProbeRun, and will try again: {error.stable_message}"
+            message = phrase("probe_cannot_create_run", error=error.stable_message)
             problem = one_line(message, TEXT_BYTES)
         due_attempts = self._due[key][1] if key in self._due else {}
         if problem is None and due_attempts.get(due.key) == due:

@@ -5,12 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from migprobe.api.model import Json
 from migprobe.api.resources import ProbeRun, UtilizationProbe
 from migprobe.controller.rollback import read_probe, read_run
 from migprobe.controller.settings import Settings
 from migprobe.kube.cache import Body, Cache
 from migprobe.kube.clock import Clock
-from migprobe.kube.cluster import NODES, Json, collection, pods
+from migprobe.kube.cluster import NODES, collection, pods
 from migprobe.planner import dra
 from migprobe.planner.burns import BurnTracker
 from migprobe.planner.names import MANAGED_BY, pod_name
@@ -29,7 +30,7 @@ class Run:
     probe: str | None
     is_of_a_fleet: bool
     whole: ProbeRun | None
-    """Only until its verdict: a fleet's evidence would not fit in memory."""
+    """The full run until its verdict. A fleet's evidence would not fit in memory."""
 
     @classmethod
     def of(cls, body: Body) -> "Run":
@@ -43,12 +44,12 @@ class Run:
 
 @dataclass(frozen=True)
 class Listeners:
-    """Each is told the name of what changed."""
+    """Callbacks, each with the name of what changed."""
 
     probe: Callable[[str], None]
     run: Callable[[str, Run], None]
     pod: Callable[[str], None]
-    """Told the name of the pod's run."""
+    """Called with the name of the pod's run."""
     node: Callable[[str], None]
 
 
@@ -66,7 +67,7 @@ class Inventory:
             self.caches.append(self.slices)
 
         self.nodes: dict[str, Node] = {}
-        """With the devices of their ResourceSlices."""
+        """The nodes, with the devices of their ResourceSlices."""
         self.unfinished: dict[str, Run] = {}
         self.live_pods: dict[str, Json] = {}
         self.burns = BurnTracker()

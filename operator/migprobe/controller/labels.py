@@ -1,4 +1,4 @@
-"""Keeps each node's label at what the probes say of it."""
+"""Keeps each node's label equal to its verdict."""
 
 from dataclasses import dataclass, field
 
@@ -24,7 +24,7 @@ class Labeller:
         probes, nodes = self.inventory.probes.values, self.inventory.bare_nodes
         for name in self.verdicts.keys() - probes.keys():
             del self.verdicts[name]
-        # After a restart, a probe that has not spoken yet would lose its labels for a moment.
+        # After a restart, a probe that is not yet reconciled would lose its labels for a moment.
         if probes.keys() - self.verdicts.keys():
             return None
         wrong = [

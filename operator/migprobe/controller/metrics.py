@@ -7,7 +7,7 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from migprobe.api.resources import UtilizationProbe
-from migprobe.api.status import STATES, Obstacle
+from migprobe.api.status import STATES, StalledReason
 
 # No label names a node or a run, so the number of series does not grow with the fleet.
 HELP = {
@@ -66,7 +66,7 @@ def _of_probe(probe: UtilizationProbe) -> Iterator[Sample]:
     for value in ("True", "False", "Unknown"):
         yield "probe_ready", {"status": value}, value == (ready.status if ready else "Unknown")
     yield "probe_suspended", {}, probe.spec.suspend
-    if ready and ready.reason in list(Obstacle):
+    if ready and ready.reason in list(StalledReason):
         yield "probe_invalid", {"reason": ready.reason}, 1
     for cause in status.causes or []:
         labels = {"reason": cause.reason, "layer": cause.reason.layer, "verdict": cause.verdict}

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from migprobe.api.evidence import Evidence
 from migprobe.api.model import TEXT_BYTES, one_line, seconds
 from migprobe.api.resources import UtilizationProbe
-from migprobe.api.status import ProbeStatus, RunStatus, Situation, Stage
+from migprobe.api.status import ProbeStatus, RunStatus, Situation, Stage, StalledReason
+from migprobe.api.wording import phrase
 from migprobe.controller.dispatcher import Dispatcher
 from migprobe.controller.inventory import Inventory
 from migprobe.controller.rollback import read_run
@@ -25,13 +26,13 @@ from migprobe.planner.tally import NodeVerdicts, tally
 
 REQUEUE_S = 60
 PROGRESS_EVERY_S = 10
-"""A fleet's counts are written no more often. A new verdict, cause or round is written at once."""
+"""The least time between writes of a fleet's counts. A new verdict or round does not wait."""
 DELETED_AT_ONCE = 100
 
 
 @dataclass
-class Memory:
-    """Only spares requests. Nothing depends on it."""
+class LastPass:
+    """What the last reconcile of a probe read and wrote. It only saves requests."""
 
     written_at: float = 0
     shown: dict[Record, RunStatus] = field(default_factory=dict)
@@ -46,30 +47,32 @@ class ProbeReconciler:
     clock: Clock
     publish: Callable[[str, NodeVerdicts], None]
     """Takes a probe's name, and its verdicts of each node."""
-    memories: dict[str, Memory] = field(default_factory=dict)
+    last_passes: dict[str, LastPass] = field(default_factory=dict)
 
     async def __call__(self, name: str) -> float | None:
         """Returns the seconds until it must run again."""
-        inventory, policy, now = self.inventory, self.settings.policy, self.clock()
-        probe = inventory.probes.values.get(name)
+        probe = self.inventory.probes.values.get(name)
         if probe is None or probe.metadata.deletion_timestamp:
             self._forget(name)
             return None
         try:
-            planned = plan(
-                probe,
-                inventory.records_of(probe.metadata.uid).values(),
-                inventory.nodes,
-                policy,
-                now,
-            )
+            return await self._reconcile(probe)
         except InvalidSpec as error:
-            self._forget(name)
-            await self._write(probe, _stalled(probe, error), error.obstacle)
+            await self._stall(probe, error.reason, str(error))
             return None
+        except ApiError as error:
+            if not error.is_invalid:
+                raise
+            message = f"{phrase('apply_the_crds')} {phrase('status_refused', error=error)}"
+            await self._stall(probe, StalledReason.STATUS_REFUSED, message)
+            return REQUEUE_S
 
+    async def _reconcile(self, probe: UtilizationProbe) -> float | None:
+        inventory, policy = self.inventory, self.settings.policy
+        records = inventory.records_of(probe.metadata.uid).values()
+        planned = plan(probe, records, inventory.nodes, policy, self.clock())
         summary = Summary(probe, planned, tally(planned, inventory.nodes), policy)
-        self.publish(name, summary.tally.node_verdicts)
+        self.publish(probe.metadata.name, summary.tally.node_verdicts)
         if _is_over(probe, planned):
             await self._write(probe, probe.status, Stage.PROBING)
             return await self._prune(planned)
@@ -80,29 +83,29 @@ class ProbeReconciler:
         return min((delay for delay in delays if delay is not None), default=None)
 
     async def _report(self, probe: UtilizationProbe, summary: Summary) -> float | None:
-        """Returns the seconds for which it held back mere progress."""
+        """Writes the status. If that can wait, returns for how many seconds."""
         name = probe.metadata.name
-        memory = self.memories.setdefault(name, Memory())
-        memory.shown = {run: await self._status_of(run, memory) for run in summary.shown}
+        last = self.last_passes.setdefault(name, LastPass())
+        last.shown = {run: await self._status_of(run, last) for run in summary.shown}
         status, situation = summary.outcome(
-            {run.name: status for run, status in memory.shown.items()},
+            {run.name: status for run, status in last.shown.items()},
             None if summary.plan.histories else self._nothing_offered(probe),
         )
         if status.verdict is None and (problem := self.dispatcher.problems.get(name)):
             status = status.model_copy(update={"message": problem})
-        wait = memory.written_at + PROGRESS_EVERY_S - self.clock()
+        wait = last.written_at + PROGRESS_EVERY_S - self.clock()
         if wait > 0 and _is_only_progress(probe, status, situation):
             return wait
         if await self._write(probe, status, situation):
-            memory.written_at = self.clock()
+            last.written_at = self.clock()
         return None
 
-    async def _status_of(self, record: Record, memory: Memory) -> RunStatus:
+    async def _status_of(self, record: Record, last: LastPass) -> RunStatus:
         in_progress = self.inventory.unfinished.get(record.name)
         if in_progress and in_progress.whole:
             return in_progress.whole.status
-        if record.verdict and record in memory.shown:
-            return memory.shown[record]
+        if record.verdict and record in last.shown:
+            return last.shown[record]
         body = await self.cluster.get(self.inventory.runs.path, record.name)
         run = read_run(body) if body else None
         if run is None or (record.verdict and not run.status.findings):
@@ -148,9 +151,18 @@ class ProbeReconciler:
             delays.append(self.settings.policy.settle_seconds / 4)
         return min(delays)
 
+    async def _stall(self, probe: UtilizationProbe, reason: StalledReason, message: str) -> None:
+        self._forget(probe.metadata.name)
+        status = ProbeStatus(
+            message=one_line(message, TEXT_BYTES),
+            round=probe.status.round,
+            last_handled_run_now=probe.status.last_handled_run_now,
+        )
+        await self._write(probe, status, reason)
+
     def _forget(self, name: str) -> None:
         self.dispatcher.withdraw(name)
-        self.memories.pop(name, None)
+        self.last_passes.pop(name, None)
         self.publish(name, {})
 
 
@@ -158,14 +170,6 @@ def _is_over(probe: UtilizationProbe, planned: Plan) -> bool:
     """A one-shot probe's result stays as it is, whatever becomes of its runs and nodes."""
     same_round = planned.round_state.round == probe.status.round and not planned.round_state.is_open
     return same_round and not probe.spec.recurs and probe.status.verdict is not None
-
-
-def _stalled(probe: UtilizationProbe, error: InvalidSpec) -> ProbeStatus:
-    return ProbeStatus(
-        message=one_line(str(error), TEXT_BYTES),
-        round=probe.status.round,
-        last_handled_run_now=probe.status.last_handled_run_now,
-    )
 
 
 def _is_only_progress(probe: UtilizationProbe, status: ProbeStatus, situation: Situation) -> bool:

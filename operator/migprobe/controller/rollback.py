@@ -7,18 +7,17 @@ from contextlib import suppress
 
 from pydantic import ValidationError
 
-from migprobe.api.findings import Reason
-from migprobe.api.model import TEXT_BYTES, first_problem, one_line
+from migprobe.api.findings import Reason, finding
+from migprobe.api.model import first_problem
 from migprobe.api.resources import ProbeRun, UtilizationProbe
 from migprobe.api.status import RunStatus
-from migprobe.judge.case import RUN_AGAIN, error
 from migprobe.kube.cache import Body
 
 NOT_IN_THE_RUNS = ("round", "lastHandledRunNow", "nextRoundAt")
 
 
 def read_probe(body: Body) -> UtilizationProbe:
-    """The rest of its status is made anew from its runs."""
+    """Drops what it cannot read of the status, which is then rebuilt from the runs."""
     status = body.get("status", {})
     for kept in (status, {key: status[key] for key in NOT_IN_THE_RUNS if key in status}):
         with suppress(ValidationError):
@@ -27,12 +26,11 @@ def read_probe(body: Body) -> UtilizationProbe:
 
 
 def read_run(body: Body) -> ProbeRun:
-    """One that cannot be read counts as Inconclusive, and stays in the cluster as it is."""
+    """An unreadable run counts as Inconclusive, and stays in the cluster as it is."""
     try:
         return ProbeRun.model_validate(body)
     except ValidationError as problem:
-        why = f"This release cannot read the run's status: {first_problem(problem)}"
-    reason, message = Reason.OPERATOR_ERROR, one_line(why, TEXT_BYTES)
-    findings = [error(reason, message, f"A later release wrote it. {RUN_AGAIN}")]
-    status = RunStatus(verdict=reason.verdict, reason=reason, message=message, findings=findings)
+        why = finding(Reason.OPERATOR_ERROR, "unreadable_status", problem=first_problem(problem))
+    reason = why.reason
+    status = RunStatus(verdict=reason.verdict, reason=reason, message=why.message, findings=[why])
     return ProbeRun.model_validate({**body, "status": status})

@@ -6,9 +6,11 @@ Each step's result is stored in the pod or the run's status, so any step can be 
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
-from migprobe.api.evidence import Cadence, Evidence
-from migprobe.api.findings import Layer
+from migprobe.api.evidence import Cadence, Evidence, PodFailure
+from migprobe.api.findings import Layer, Reason
+from migprobe.api.model import TEXT_BYTES, Json, one_line
 from migprobe.api.resources import ProbeRun
 from migprobe.api.status import RunStatus, Situation, Stage
 from migprobe.controller.claims import Claims
@@ -19,19 +21,19 @@ from migprobe.controller.status import write_status
 from migprobe.controller.telemetry import Telemetry
 from migprobe.judge import Judgement, judge
 from migprobe.kube.clock import Clock
-from migprobe.kube.cluster import ApiError, Cluster, Json, pod_events
+from migprobe.kube.cluster import ApiError, Cluster, pod_events
 from migprobe.planner import dra, node_steps, steps
 from migprobe.planner.burns import Burn
 from migprobe.planner.nodes import Node
 from migprobe.planner.offers import candidates
 from migprobe.planner.pod_spec import burner_pod, usual_hold
-from migprobe.planner.pod_state import PREEMPTED, has_ended
+from migprobe.planner.pod_state import has_ended, pod_error
 from migprobe.planner.schedule import InvalidSpec
 from migprobe.planner.selectors import check_selector
 from migprobe.planner.steps import Step, Waiting
 
 QUIET_START_S = 10
-"""A fleet's run that gets under way within this time writes no status before it does."""
+"""To save writes, a fleet's run has no status for this long, unless its burner starts."""
 log = logging.getLogger(__name__)
 
 
@@ -54,11 +56,19 @@ class RunReconciler:
             if known:
                 await self._clean_up(known)
             return None
-        run = known.whole
+        try:
+            return await self._reconcile(known, known.whole)
+        except ApiError as error:
+            if not error.is_invalid:
+                raise
+            await self._end_refused(known.whole, error)
+            return None
+
+    async def _reconcile(self, known: Run, run: ProbeRun) -> float | None:
         try:
             check_selector(run)
         except InvalidSpec as error:
-            await self._write(run, RunStatus(message=str(error)), error.obstacle)
+            await self._write(run, RunStatus(message=str(error)), error.reason)
             return None
         evidence = run.status.evidence or steps.first_evidence(run, self.settings)
         try:
@@ -67,12 +77,24 @@ class RunReconciler:
             step = node_steps.with_health(step, run, evidence, nodes, now)
             step = node_steps.with_maintenance(step, nodes, self.settings.paused, now)
             return await self._record(known, run, step)
+        except ApiError:
+            raise
         except Exception as error:
-            if isinstance(error, ApiError) and not error.is_invalid:
-                raise
             # It would fail the same way for ever, and keep its slot and its round waiting.
-            log.exception("Giving up on run %s", name)
+            log.exception("Run %s failed", run.metadata.name)
             return await self._record(known, run, steps.after_exception(run, self.settings, error))
+
+    async def _end_refused(self, run: ProbeRun, error: ApiError) -> None:
+        """Ends a run whose status the API server refuses, so that it frees its slot."""
+        log.error("The status of run %s was refused: %s", run.metadata.name, error)
+        status = partial(steps.refused_status, error=error, pod=run.status.pod)
+        try:
+            await self._write(run, status(Reason.OPERATOR_ERROR), Stage.MEASURING)
+        except ApiError as again:
+            if not again.is_invalid:
+                raise
+            # The first release's CRDs lack OperatorError, and this was their reason for it.
+            await self._write(run, status(Reason.BURNER_FAILED), Stage.MEASURING)
 
     async def _step(self, known: Run, run: ProbeRun, evidence: Evidence) -> Step:
         if evidence.burner and evidence.burner.device:
@@ -89,7 +111,8 @@ class RunReconciler:
         if run.spec.device_class and steps.holds_a_device(step):
             claims, since = self.claims.waiting.values(), step.evidence.started_at
             if dra.is_wanted(run.spec.device_class, claims, since):
-                return judge(step.evidence.adding(pod_error=PREEMPTED))
+                preempted = pod_error(PodFailure.PREEMPTED, "pod_preempted")
+                return judge(step.evidence.adding(pod_error=preempted))
         return step
 
     async def _events(self, pod: str) -> list[Json]:
@@ -101,7 +124,7 @@ class RunReconciler:
             return []
 
     async def _start(self, known: Run, run: ProbeRun, evidence: Evidence) -> Step | None:
-        """None once the pod exists."""
+        """Creates the pod. Returns a step only if it could not."""
         settings, nodes = self.settings, self.inventory.nodes
         if not (choices := candidates(run.spec, nodes)):
             return steps.without_a_node(run, evidence, nodes)
@@ -143,7 +166,9 @@ class RunReconciler:
             status, stage, until = step.as_status(pod), Stage.MEASURING, None
         else:
             pod = known.pod if step.has_pod else None
-            status = RunStatus(message=step.message, evidence=step.evidence, pod=pod)
+            status = RunStatus(
+                message=one_line(step.message, TEXT_BYTES), evidence=step.evidence, pod=pod
+            )
             stage, until = step.stage, step.until
         if _is_quiet(run, step) and now < (quiet_until := known.record.at + QUIET_START_S):
             until = min(until or quiet_until, quiet_until)
@@ -155,7 +180,7 @@ class RunReconciler:
         await write_status(self.cluster, self.inventory.runs, run, status, situation, self.clock())
 
     async def _clean_up(self, run: Run) -> None:
-        """A pod that has stopped holds no device. It stays, unless a fleet's would pile up."""
+        """Deletes a finished run's pod. An ended one stays, unless a fleet's would pile up."""
         pod, reason = self.inventory.pods.values.get(run.pod), run.record.reason
         if pod is None or "deletionTimestamp" in pod["metadata"]:
             return

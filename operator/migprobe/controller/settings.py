@@ -2,7 +2,8 @@
 
 from pydantic import ConfigDict
 
-from migprobe.planner.settings import PlannerSettings, Seconds
+from migprobe.api.model import Seconds
+from migprobe.planner.settings import PlannerSettings
 from migprobe.prometheus.access import PrometheusSettings
 
 SETTINGS_VARIABLE = "MIGPROBE_SETTINGS"

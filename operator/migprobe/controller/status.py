@@ -3,12 +3,12 @@
 import logging
 from typing import Any
 
-from migprobe.api.model import one_line
+from migprobe.api.model import Json, one_line
 from migprobe.api.resources import GROUP, ProbeRun, UtilizationProbe
-from migprobe.api.status import Obstacle, ProbeStatus, Situation, Status
+from migprobe.api.status import ProbeStatus, Situation, StalledReason, Status
 from migprobe.kube.cache import Cache
 from migprobe.kube.clock import micro_time
-from migprobe.kube.cluster import EVENTS, ApiError, Cluster, Json
+from migprobe.kube.cluster import EVENTS, ApiError, Cluster
 from migprobe.planner.conditions import with_conditions
 from migprobe.planner.names import digest
 from migprobe.planner.records import ALARMING
@@ -44,7 +44,7 @@ async def write_status(
 def headline(status: Status) -> tuple[str, str] | None:
     if status.verdict and status.reason:
         return status.verdict, status.reason
-    reasons = (each.reason for each in status.conditions if each.reason in list(Obstacle))
+    reasons = (each.reason for each in status.conditions if each.reason in list(StalledReason))
     return next((("Stalled", reason) for reason in reasons), None)
 
 

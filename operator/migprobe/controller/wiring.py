@@ -97,7 +97,7 @@ class Operator:
         return RESYNC_S
 
     async def _remove_abandoned(self, _: str) -> None:
-        """Or a tenant would wait for the rest of the image's pull."""
+        """Force-deletes burners that are still pulling, or a tenant would wait for the pull."""
         for name in [
             name for name, pod in self.inventory.live_pods.items() if is_deleted_before_start(pod)
         ]:

@@ -1,4 +1,4 @@
-"""The objects of one collection, as a watch, our own writes and a periodic list tell of them."""
+"""A cache of one kind of resource."""
 
 import logging
 from collections.abc import Callable, Iterator, Mapping
@@ -8,8 +8,8 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from pydantic import ValidationError
 
-from migprobe.api.model import first_problem
-from migprobe.kube.cluster import Cluster, Json
+from migprobe.api.model import Json, first_problem
+from migprobe.kube.cluster import Cluster
 
 T = TypeVar("T")
 Body = Mapping[str, Any]
@@ -28,7 +28,7 @@ class Version(NamedTuple):
 
 @dataclass
 class Cache(Generic[T]):
-    """News comes by several ways and in any order, so an older version never replaces a newer.
+    """Watches, lists and writes all update the cache, and the highest resourceVersion wins.
 
     Only `refresh` goes back, as etcd does when it is restored from a backup.
     """
@@ -41,7 +41,7 @@ class Cache(Generic[T]):
     values: dict[str, T] = field(default_factory=dict)
     _versions: dict[str, Version] = field(default_factory=dict)
     _deleted: dict[str, int] = field(default_factory=dict)
-    """Each uid with the tick at which it went."""
+    """The tick at which each uid was deleted."""
     _ticks: Iterator[int] = field(default_factory=count)
 
     def put(self, body: Body) -> None:
@@ -62,7 +62,7 @@ class Cache(Generic[T]):
             self.changed(name, old, value)
 
     def deleted(self, body: Body) -> None:
-        """`body` is its last state, which may be news as well."""
+        """Takes the object's last state, which may be an update too, and drops it."""
         self.put(body)
         name, uid = body["metadata"]["name"], body["metadata"]["uid"]
         if name in self._versions and self._versions[name].uid == uid:
@@ -76,7 +76,7 @@ class Cache(Generic[T]):
         self._forget(name)
 
     async def create(self, cluster: Cluster, body: Json) -> None:
-        """Afterwards it has the object, whether it is new or was there already."""
+        """Creates the object, or reads it if it exists."""
         if created := await cluster.create(self.path, body):
             self.put(created)
         else:
@@ -93,7 +93,7 @@ class Cache(Generic[T]):
             self.put(body)
 
     async def resync(self, cluster: Cluster) -> None:
-        """A watch that had to start anew does not tell what was deleted meanwhile."""
+        """Compares with a fresh list, since a restarted watch misses deletions."""
         unconfirmed, different = set(self._versions), set()
         async for body in cluster.each(self.path, self.labels, whole=False):
             name = body["metadata"]["name"]
@@ -104,7 +104,7 @@ class Cache(Generic[T]):
             await self.refresh(cluster, name)
 
     async def refresh(self, cluster: Cluster, name: str) -> None:
-        """A GET overrules what was known before it, but not news that came while it ran."""
+        """Replaces the object with a fresh GET, unless an update came meanwhile."""
         before, asked = self._versions.get(name), next(self._ticks)
         body = await cluster.get(self.path, name)
         is_overtaken = self._versions.get(name) != before
@@ -116,7 +116,7 @@ class Cache(Generic[T]):
             self.drop(name)
 
     def _go_back_to(self, body: Body, asked: int) -> None:
-        """Forgets whatever would make `put` take this for old news."""
+        """Forgets whatever would make `put` ignore `body` as outdated."""
         name, version = body["metadata"]["name"], Version.of(body)
         known = self._versions.get(name)
         is_older = known is not None and version.number < known.number

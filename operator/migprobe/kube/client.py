@@ -16,7 +16,8 @@ from aiohttp import ClientError, ClientResponse, ClientTimeout
 from kubernetes.aio.client import ApiClient, ApiException, Configuration
 from kubernetes.aio.watch import Watch
 
-from migprobe.kube.cluster import UNANSWERED, ApiError, Cluster, Json
+from migprobe.api.model import Json
+from migprobe.kube.cluster import UNANSWERED, ApiError, Cluster
 from migprobe.kube.login import bearer_token
 
 TIMEOUT_S, WATCH_S = 12, 120

@@ -4,9 +4,8 @@ import json
 from collections.abc import AsyncIterator, Mapping
 from typing import Any, Protocol
 
+from migprobe.api.model import Json
 from migprobe.api.resources import API_VERSION, Resource
-
-Json = dict[str, Any]
 
 PAGE_SIZE = 100
 NODES = "/api/v1/nodes"

@@ -6,9 +6,10 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 
+from migprobe.api.model import Json
 from migprobe.api.survey import LEASE
 from migprobe.kube.clock import Clock, micro_time
-from migprobe.kube.cluster import UNANSWERED, ApiError, Cluster, Json, leases
+from migprobe.kube.cluster import UNANSWERED, ApiError, Cluster, leases
 
 START_WITHIN, END_WITHIN = 0.5, 0.9
 """When a write must start and end, as shares of the Lease's duration since its last renewal."""

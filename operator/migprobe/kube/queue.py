@@ -29,7 +29,7 @@ class WorkQueue:
         self._wanted.add(key)
 
     def add_within(self, key: str, seconds: float) -> None:
-        """Many changes in that time cost one pass."""
+        """Adds the key within `seconds`. All calls in that time cost one reconcile."""
         loop, timer = asyncio.get_running_loop(), self._timers.get(key)
         if timer is None or timer.when() > loop.time() + seconds:
             self._timers[key] = loop.call_later(seconds, self.add, key)
@@ -37,7 +37,7 @@ class WorkQueue:
                 timer.cancel()
 
     def longest_pass(self) -> float:
-        """For how many seconds the oldest pass that is under way has run."""
+        """For how many seconds the oldest reconcile in progress has run."""
         now = asyncio.get_running_loop().time()
         return now - min(self._running_since.values(), default=now)
 

@@ -1,4 +1,4 @@
-"""Which place is due for an attempt, and the runs that make it up."""
+"""Which targets are due for an attempt, and the runs that make one up."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -15,11 +15,13 @@ from migprobe.planner.offers import Nodes
 from migprobe.planner.targets import TargetKey
 
 MAX_WAIT_S = 3600
-"""With a node that keeps changing, and before a changed node that was busy is tried again."""
+"""The longest wait for a node to settle, and before a changed node that was busy is retried."""
 
 
 @dataclass(frozen=True, slots=True)
 class DueAttempt:
+    """An attempt whose runs are yet to be created."""
+
     key: TargetKey
     node: str | None
     attempt: Attempt
@@ -74,7 +76,7 @@ class AttemptPlanner:
         if history.in_progress:
             return None
         repeats = bool(history.unconfirmed)
-        # Under OneNode, the round goes on from one mended node to the next that had failed.
+        # Under OneNode, the round goes on from one repaired node to the next that had failed.
         has_passed = all(run.verdict is Verdict.PASSED for run in history.latest)
         goes_on = has_passed and history.failure in history.awaited
         is_due = is_open and (goes_on or not ran_this_round)
@@ -93,7 +95,7 @@ class AttemptPlanner:
         return DueAttempt(history.key, self._node(history), attempt, waiting_since)
 
     def must_wait(self, due: DueAttempt) -> bool:
-        """An exporter needs time after a change. A node that keeps changing gets its turn too."""
+        """Whether the node changed so recently that its exporter may not have recovered."""
         node, began = self.nodes.get(due.node or ""), self.round.started_at.timestamp()
         if node is None or node.maintenance or node.changed <= self.settled_by:
             return False

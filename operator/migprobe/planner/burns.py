@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from migprobe.api.evidence import Cadence, Evidence, OtherBurners
 from migprobe.judge.cadence import CLOCK_SKEW_S, default_hold
@@ -39,7 +40,7 @@ class Burn:
 
 
 def apart_from(others: Collection[Burn], wanted: Burn, cadence: Cadence, queried: bool) -> Burn:
-    """Exporters mix up the devices of a node. If any run has queries, those can mix up nodes."""
+    """A load unlike the others on its node. With queries, also unlike those on other nodes."""
     on_node = Counter(each.level for each in others if wanted.node and each.node == wanted.node)
     in_reach = Counter(each.level for each in others if queried or not (wanted.node and each.node))
     level = min(LEVELS, key=lambda each: (on_node[each], in_reach[each]))
@@ -49,7 +50,7 @@ def apart_from(others: Collection[Burn], wanted: Burn, cadence: Cadence, queried
 
 
 def with_others(evidence: Evidence, ours: Burn, others: Collection[Burn]) -> Evidence:
-    """Those of `others` that are on other nodes count whatever their clocks say."""
+    """Adds the burners that overlapped ours. Those on other nodes count whatever their clocks."""
     if (began := ours.began) is None:
         return evidence
     started = [(each, each.began - began) for each in others if each.began is not None]
@@ -70,7 +71,7 @@ def with_others(evidence: Evidence, ours: Burn, others: Collection[Burn]) -> Evi
 
 
 class BurnTracker:
-    """By their pods' names. One that is over stays for a while, since its pod may go at once."""
+    """Recent burns, by pod name. An ended one is kept a while, since its pod may go at once."""
 
     def __init__(self) -> None:
         self._reserved: dict[str, Burn] = {}
@@ -87,15 +88,14 @@ class BurnTracker:
             self._running_since.setdefault(pod, now)
         if is_over:
             self._over_since.setdefault(pod, now)
-        while (oldest := next(iter(self._over_since), None)) and self._over_since[
-            oldest
-        ] < now - REMEMBERED_S:
+        ended = self._over_since
+        for oldest in list(takewhile(lambda name: ended[name] < now - REMEMBERED_S, ended)):
             del self._over_since[oldest], self._seen[oldest]
             self._running_since.pop(oldest, None)
 
     @contextmanager
     def reserved(self, pod: str, wanted: Burn, cadence: Cadence, queried: bool) -> Iterator[Burn]:
-        """For as long as its pod takes to be created."""
+        """Reserves a level for a pod while it is being created."""
         known = self._reserved | self._seen
         others = [known[name] for name in known.keys() - self._over_since.keys() - {pod}]
         self._reserved[pod] = apart_from(others, wanted, cadence, queried)

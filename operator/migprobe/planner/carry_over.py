@@ -1,4 +1,4 @@
-"""The failures from before an edit, which count until their place has a new verdict."""
+"""The failures from before an edit, which count until their target has a new verdict."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -14,7 +14,7 @@ class CarryOver:
     failures: list[Record]
     """Failed or Inconclusive in an earlier revision, and not replaced since."""
     replacements: set[str]
-    """Were one of these runs pruned, the failure that it replaced would come back."""
+    """The runs that replaced a failure, which would come back if they were pruned."""
 
 
 def carry_over(runs: Iterable[Record], revision: Revision) -> CarryOver:
@@ -30,7 +30,7 @@ def carry_over(runs: Iterable[Record], revision: Revision) -> CarryOver:
 
 
 def _where_one_failed(runs: Iterable[Record]) -> Iterator[list[Record]]:
-    """The runs that have a verdict, for each such resource of a node."""
+    """The judged runs of each node and resource that has a failure, newest first."""
     judged = [run for run in runs if run.node and run.verdict not in (None, Verdict.SKIPPED)]
     failed = {(run.node, run.offer) for run in judged if run.is_alarming}
     by_target: dict[tuple[str | None, str], list[Record]] = defaultdict(list)
@@ -46,7 +46,7 @@ def _replaces(run: Record, failure: Record) -> bool:
     return is_newer and (
         failure.device in (None, run.device)
         or run.attempt.node_state != failure.attempt.node_state
-        # A lone burner may never get that device again, and the edit may have been the cure.
+        # A lone burner may never get that device again, and the edit may have fixed it.
         or (run.attempt.size == 1 and run.attempt.first_round > failure.attempt.round)
     )
 

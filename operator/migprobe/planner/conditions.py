@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any, TypeVar
 
 from migprobe.api.findings import Verdict
-from migprobe.api.status import Condition, Obstacle, Situation, Stage, Status
+from migprobe.api.status import Condition, Situation, Stage, StalledReason, Status
 
 S = TypeVar("S", bound=Status)
 STALLED = {"Ready": "False", "Stalled": "True"}
@@ -42,7 +42,7 @@ def stage_of(status: Status) -> Stage:
 
 def _states(verdict: Verdict | None, situation: Situation, recurs: bool) -> dict[Any, Any]:
     match verdict, situation:
-        case None, Obstacle():
+        case None, StalledReason():
             return STALLED
         case None, Stage():
             return {"Ready": "Unknown", "Reconciling": "True"}

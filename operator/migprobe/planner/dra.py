@@ -1,4 +1,4 @@
-"""What the operator keeps of ResourceSlices and ResourceClaims, and how it asks for a device."""
+"""Dynamic Resource Allocation: ResourceSlices, tenants' claims, and a burner's claim template."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
@@ -25,7 +25,7 @@ class Slice:
     def of(cls, body: Mapping[str, Any]) -> "Slice":
         spec = body["spec"]
         devices = spec.get("devices", []) if spec["driver"] == DRIVER else []
-        # Such a slice is only a place where one could be made, and overlaps with other places.
+        # Such an entry is only a possible slice, and overlaps with others.
         made = [each for each in devices if not (each.get("consumesCounters") and _profile(each))]
         offers = Counter(filter(None, map(_offer, made)))
         return cls(spec.get("nodeName"), offers, dynamic_mig=len(made) < len(devices))
@@ -69,7 +69,7 @@ def template_name(run: ProbeRun) -> str:
 
 
 def claim_template(run: ProbeRun) -> dict[str, Any]:
-    """A probe's runs share one. Each pod gets its own claim from it, which goes with the pod."""
+    """The template that a probe's runs share. Each pod's claim is deleted with the pod."""
     attributes = f"device.attributes['{DRIVER}']"
     # The schema keeps quotes out of a profile.
     key, value = ("profile", run.spec.profile) if run.spec.profile else ("type", "gpu")

@@ -1,4 +1,4 @@
-"""The runs on one place, and what they say of it now."""
+"""The runs of one node and resource, and each device's latest verdict."""
 
 from collections.abc import Iterable
 
@@ -32,12 +32,12 @@ class TargetHistory:
         current, outdated_passes = _verdicts(counting, self.last_finished)
         # A burner cannot choose its device, and a pass on one does not clear another's failure.
         by_severity = sorted(current, key=lambda run: run.verdict is not Verdict.FAILED)
-        # Under OneNode, a pass must not take the one seat from a failure on another node.
+        # Under OneNode, a pass must not displace a failure on another node.
         is_first = key.node is None and not any(run.is_alarming for run in by_severity)
         self.verdicts = (self.carried + by_severity if is_first else by_severity + self.carried)[
             :width
         ]
-        """The latest verdict of each device."""
+        """The latest verdict of each device. There are `width` devices to check."""
         if key.node:
             self.carried = [run for run in self.carried if run in self.verdicts]
         ever_failed = {run.device for run in self.runs if run.verdict is Verdict.FAILED}
@@ -55,28 +55,28 @@ class TargetHistory:
 
     @property
     def awaited(self) -> list[Record]:
-        """The carried failures whose node has not had its turn."""
+        """The carried failures whose node has not been probed again."""
         tried = {run.node for run in self.last_finished}
         return [run for run in self.carried if run.node not in tried]
 
     def missed_a_round(self, current: Round) -> bool:
-        """Then it was no target, since a round ends only when each has had its turn."""
+        """Whether a whole round went by without a run here, so that it was no target then."""
         last_whole = current.number - (current.finished_at is None)
         return bool(self.latest) and self.latest[0].attempt.round < last_whole
 
     @property
     def checked_at(self) -> float:
-        """0 if it never was."""
+        """The time of the oldest verdict, or 0."""
         return min((run.at for run in self.verdicts), default=0)
 
     @property
     def flaky(self) -> int:
-        """The devices whose pass is a repeat of a failure."""
+        """How many devices passed only when a failure was repeated."""
         return sum(r.verdict is Verdict.PASSED and r.attempt.repeats for r in self.verdicts)
 
 
 def _verdicts(runs: list[Record], last_finished: list[Record]) -> tuple[list[Record], list[Record]]:
-    """The runs that speak for a device, and the passes that a change of the node has outdated."""
+    """Each device's latest verdict, and the passes that a change of the node has outdated."""
     current, outdated_passes = [], []
     last = last_finished[0].attempt if last_finished else None
     devices: set[str | None] = set()
@@ -95,7 +95,7 @@ def _verdicts(runs: list[Record], last_finished: list[Record]) -> tuple[list[Rec
             outdated_passes.append(run)
             devices.add(run.device)
             continue
-        # A burner that found no device speaks for the place, until any later one has run.
+        # A burner that found no device counts for the target, until a later one has run.
         if run.device is None and attempt.number == newest.attempt.number:
             current.append(run)
         elif run.device and run.device not in devices:

@@ -1,4 +1,4 @@
-"""What all probes together say of a node."""
+"""A node's verdict label, from all probes together."""
 
 from collections.abc import Iterable, Mapping
 

@@ -9,6 +9,7 @@ PROBE_LABEL = f"{GROUP}/probe"
 
 
 def digest(*parts: object) -> str:
+    """A hash of `repr`s. Clusters store it, so a part's type must never change."""
     return sha256(repr(parts).encode()).hexdigest()[:12]
 
 

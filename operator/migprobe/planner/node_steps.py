@@ -1,4 +1,4 @@
-"""What the state of its node does to a run's next step. No I/O and no clock."""
+"""Adjusts a run's next step for its node's health and maintenance."""
 
 from dataclasses import replace
 
@@ -6,10 +6,11 @@ from migprobe.api.evidence import PAUSED, Evidence, Health, PodFailure
 from migprobe.api.findings import UNHEALTHY, Layer, Reason, Verdict
 from migprobe.api.resources import ProbeRun
 from migprobe.api.status import Stage
+from migprobe.api.wording import phrase
 from migprobe.judge import Judgement, judge
 from migprobe.planner.conditions import stage_of
 from migprobe.planner.nodes import Node
-from migprobe.planner.offers import Nodes, node_disruption, reason_to_stop
+from migprobe.planner.offers import Nodes, in_maintenance, node_disruption
 from migprobe.planner.steps import Step, Waiting, holds_a_device
 
 # A restart of the kubelet or the device plugin takes the devices away for a status update or two.
@@ -17,7 +18,7 @@ RESTART_GRACE_S = 25
 
 
 def with_health(step: Step, run: ProbeRun, stored: Evidence, nodes: Nodes, now: float) -> Step:
-    """A burner plays on when a device turns unhealthy: only its report says which one it had."""
+    """Adds the node's health. The burner goes on, since only its report names its device."""
     node, before = nodes.get(step.evidence.node or ""), stored.unhealthy_before
     last = stored.health if stored.node == step.evidence.node else None
     health, certain_at = last if last and last.plugin_is_up else None, now
@@ -36,7 +37,7 @@ def with_health(step: Step, run: ProbeRun, stored: Evidence, nodes: Nodes, now: 
     judgement = judge(step.evidence)
     if judgement.reason not in UNHEALTHY or now >= certain_at:
         return judgement
-    message = "A device is unhealthy. Waiting to see whether the device plugin only restarts."
+    message = phrase("run_unhealthy")
     stage, has_pod = stage_of(run.status), step.evidence.pod is not None
     return Waiting(stage, message, stored.model_copy(update=facts), certain_at, has_pod)
 
@@ -60,16 +61,17 @@ def with_maintenance(step: Step, nodes: Nodes, paused: bool, now: float) -> Step
     if holds_a_device(step) and paused:
         return judge(evidence.adding(maintenance=PAUSED))
     if evidence.node and (holds_a_device(step) or _never_finished(step)):
-        why = reason_to_stop(evidence.node, evidence.resource, nodes)
+        why = node_disruption(evidence.node, evidence.resource, nodes)
+        why = why or nodes[evidence.node].maintenance
     elif evidence.node and _blames_the_telemetry(step):
         why = node_disruption(evidence.node, evidence.resource, nodes)
-    if not why:
+    if not (why and evidence.node):
         return step
-    node = nodes.get(evidence.node or "")
+    node = nodes.get(evidence.node)
     back_by = node.counts_changed + RESTART_GRACE_S if node and not node.maintenance else 0
     if isinstance(step, Waiting) and now < back_by:
         return replace(step, until=min(step.until or back_by, back_by))
-    return judge(evidence.adding(maintenance=why))
+    return judge(in_maintenance(evidence, {evidence.node: why}))
 
 
 def _never_finished(step: Step) -> bool:

@@ -1,8 +1,9 @@
-"""What the operator keeps of a node."""
+"""The cached form of a node: its labels, GPU resources and maintenance state."""
 
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from functools import cached_property
 from sys import intern
 from typing import Any
@@ -28,12 +29,24 @@ LAYOUT_AND_DRIVER = (
 )
 
 
+class Disruption(StrEnum):
+    """Why a node cannot take or keep a burner. Each value names a phrase of the catalogue."""
+
+    CORDONED = "node_cordoned"
+    NOT_READY = "node_not_ready"
+    CHANGING_LAYOUT = "node_changing_layout"
+    BEING_REMOVED = "node_being_removed"
+    LOST_RESOURCE = "node_lost_resource"
+    GONE = "node_gone"
+    UNKNOWN = "node_unknown"
+
+
 @dataclass(frozen=True)
 class Node:
     name: str
     labels: Mapping[str, str] = field(default_factory=dict)
     devices: Mapping[str, int] = field(default_factory=dict)
-    """Allocatable. After a change of layout, the old resources stay with a count of 0."""
+    """The allocatable counts. After a change of layout, old resources stay with a count of 0."""
     unhealthy: Mapping[str, int] = field(default_factory=dict)
     """The devices that count in the node's capacity, and are not allocatable."""
     retired: frozenset[str] = frozenset()
@@ -48,7 +61,7 @@ class Node:
     changed: float = 0
     """When the operator last saw `state` change."""
     counts_changed: float = 0
-    """When it last saw `devices` or `unhealthy` change."""
+    """When the operator last saw `devices` or `unhealthy` change."""
 
     @classmethod
     def of(cls, body: Mapping[str, Any]) -> "Node":
@@ -76,11 +89,12 @@ class Node:
 
     @cached_property
     def installed(self) -> dict[str, int]:
-        """Healthy or not: a device that breaks is no change of the layout."""
+        """The device counts, with unhealthy ones: a broken device is no change of layout."""
         return dict(sorted((Counter(self.offered) + Counter(self.unhealthy)).items()))
 
     @cached_property
     def state(self) -> str:
+        """A digest of identity, layout and driver. Runs store it, so its inputs are frozen."""
         return digest(self.uid, self.installed, *map(self.labels.get, LAYOUT_AND_DRIVER))
 
     @property
@@ -92,14 +106,14 @@ class Node:
         return any(is_gpu(offer) and not offer.startswith(DRA) for offer in self.offered)
 
     @property
-    def maintenance(self) -> str | None:
+    def maintenance(self) -> Disruption | None:
         if self.is_changing:
-            return f"{self.name} is changing its MIG layout"
+            return Disruption.CHANGING_LAYOUT
         if not self.ready:
-            return f"{self.name} is not ready"
+            return Disruption.NOT_READY
         if self.leaving:
-            return f"{self.name} is being removed by its autoscaler"
-        return f"{self.name} is cordoned" if self.cordoned else None
+            return Disruption.BEING_REMOVED
+        return Disruption.CORDONED if self.cordoned else None
 
     @property
     def profile_behind_gpu(self) -> str | None:
@@ -110,7 +124,7 @@ class Node:
         return profile if mig else self.labels.get("cloud.google.com/gke-gpu-partition-size")
 
     def after(self, before: "Node | None", now: float) -> "Node":
-        """With what only its past can tell."""
+        """This node, with the change times and retired resources that follow from `before`."""
         if before is None:
             return replace(self, changed=now, counts_changed=now)
         gpus = filter(is_gpu, self.offered)
@@ -151,11 +165,11 @@ class Node:
         return self.dynamic_mig and offer.startswith(f"{DRA}mig-")
 
     def is_off_limits(self, offer: str) -> bool:
-        """A burner there would get in the tenants' way, and prove nothing."""
+        """Whether a burner would disturb tenants and prove nothing."""
         return self.shares_by_mps(offer) or self.makes_on_demand(offer)
 
     def is_unsettled(self, settled_by: float) -> bool:
-        """Whether what it offers now may not be what it has."""
+        """Whether the node is changing, so that its resources and labels may be incomplete."""
         return not self.offered or self.is_changing or self.changed > settled_by
 
     def has(self, labels: Mapping[str, str | None]) -> bool:
@@ -163,7 +177,7 @@ class Node:
 
 
 def is_gpu(offer: str) -> bool:
-    """Not a vGPU or a network card."""
+    """Whether the resource is a GPU or a MIG slice, and not a vGPU or a network card."""
     return offer.replace(":", "/").partition("/")[2].startswith(("gpu", "mig-"))
 
 

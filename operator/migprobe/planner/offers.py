@@ -1,12 +1,13 @@
-"""Which nodes could take a run, and what to say if none can."""
+"""Which nodes could take a run, and the evidence if none can."""
 
 from collections.abc import Mapping, Sequence
 
-from migprobe.api.evidence import Offers
+from migprobe.api.evidence import Evidence, Offers
 from migprobe.api.spec import RunSpec
-from migprobe.planner.nodes import Node
+from migprobe.api.wording import phrase
+from migprobe.planner.nodes import Disruption, Node
 
-MAX_LISTED = 20
+MAX_LISTED, MAX_NAMED = 20, 3
 Nodes = Mapping[str, Node]
 
 
@@ -16,14 +17,14 @@ def matching(spec: RunSpec, nodes: Nodes) -> list[Node]:
 
 
 def candidates(spec: RunSpec, nodes: Nodes) -> list[Node]:
-    """Those that the burner could get."""
+    """The nodes on which the burner could be scheduled."""
     offer = spec.offer
     offering = (node for node in matching(spec, nodes) if offer in node.offered)
     return [node for node in offering if not (node.maintenance or node.is_off_limits(offer))]
 
 
 def with_unhealthy_devices(spec: RunSpec, nodes: Nodes) -> str | None:
-    """The first of the nodes in service that have any."""
+    """The first matching node in service that has unhealthy devices of the resource."""
     in_service = (node for node in matching(spec, nodes) if not node.maintenance)
     return min((node.name for node in in_service if spec.offer in node.unhealthy), default=None)
 
@@ -39,28 +40,29 @@ def offers_of(nodes: Sequence[Node], offer: str) -> Offers:
     )
 
 
-def maintenance_of(spec: RunSpec, nodes: Nodes) -> str | None:
-    """What keeps a run without candidates off the nodes that could otherwise take it."""
+def disrupted_nodes(spec: RunSpec, nodes: Nodes) -> dict[str, Disruption]:
+    """The nodes that could take the run but for their maintenance."""
     if spec.node and spec.node not in nodes:
-        return f"there is no node {spec.node}"
+        return {spec.node: Disruption.UNKNOWN}
     # A node offers nothing while its layout changes.
-    away = sorted(
-        node.maintenance
+    return {
+        node.name: node.maintenance
         for node in matching(spec, nodes)
         if node.maintenance and (node.is_changing or spec.offer in node.installed)
-    )
-    more = f", and {len(away) - 3} more" if len(away) > 3 else ""
-    return ", ".join(away[:3]) + more or None
+    }
 
 
-def node_disruption(name: str, offer: str, nodes: Nodes) -> str | None:
-    """What has happened to a run's node that its telemetry need not survive."""
+def node_disruption(name: str, offer: str, nodes: Nodes) -> Disruption | None:
+    """A disruption that can also break the node's telemetry, as a cordon cannot."""
     if (node := nodes.get(name)) is None:
-        return f"{name} has left the cluster"
+        return Disruption.GONE
     if node.is_changing or not node.ready:
         return node.maintenance
-    return None if offer in node.installed else f"{name} no longer offers {offer}"
+    return None if offer in node.installed else Disruption.LOST_RESOURCE
 
 
-def reason_to_stop(name: str, offer: str, nodes: Nodes) -> str | None:
-    return node_disruption(name, offer, nodes) or nodes[name].maintenance
+def in_maintenance(evidence: Evidence, disrupted: Mapping[str, Disruption]) -> Evidence:
+    named = sorted(disrupted)[:MAX_NAMED]
+    each = [phrase(disrupted[node], node=node, resource=evidence.resource) for node in named]
+    text = phrase("nodes_disrupted", nodes=each, more=len(disrupted) - len(named))
+    return evidence.adding(maintenance=text, maintenance_nodes=named)

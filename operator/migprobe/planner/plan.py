@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from migprobe.api.choices import Coverage
 from migprobe.api.resources import UtilizationProbe
 from migprobe.api.spec import HistoryLimits, ProbeSpec
-from migprobe.api.status import Obstacle
+from migprobe.api.status import StalledReason
 from migprobe.planner.attempts import AttemptPlanner, DueAttempt
 from migprobe.planner.carry_over import carry_over
 from migprobe.planner.history import TargetHistory
@@ -33,7 +33,7 @@ class Plan:
     round_state: RoundState
     histories: list[TargetHistory]
     due_attempts: list[DueAttempt]
-    """The longest unchecked first."""
+    """The attempts to start, the longest unchecked target first."""
     remaining: int
     settling: bool
     """Whether a target is due, and waits since its node has just changed."""
@@ -44,11 +44,11 @@ class Plan:
 def plan(
     probe: UtilizationProbe, runs: Collection[Record], nodes: Nodes, policy: Policy, now: float
 ) -> Plan:
-    """Raises Unworkable."""
+    """Raises InvalidSpec."""
     spec, settled_by = probe.spec, now - policy.settle_seconds
     if spec.device_class and not policy.dra_enabled:
         message = "spec.deviceClass needs the chart's dra.enabled: true."
-        raise InvalidSpec(Obstacle.DRA_DISABLED, message)
+        raise InvalidSpec(StalledReason.DRA_DISABLED, message)
     check_selector(probe)
     schedule = schedule_of(spec, probe.metadata.uid, now)
     halted = spec.suspend or policy.paused
@@ -115,7 +115,7 @@ def _carried(
     carried: dict[TargetKey, list[Record]] = defaultdict(list)
     for run in failures:
         key, node = TargetKey.of(run, spec.coverage), nodes[run.node or ""]
-        # A node in flux may lack a label of the selector for a while.
+        # An unsettled node may lack a label of the selector for a while.
         was_selected = any(each.node == node.name for each in counting.get(key, ()))
         selected = node.has(spec.node_selector) or (was_selected and node.is_unsettled(settled_by))
         if selected and matches(run.offer, spec.offer):

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 from migprobe.api.evidence import Cadence
-from migprobe.api.model import seconds
+from migprobe.api.model import Json, seconds
 from migprobe.api.resources import GROUP, ProbeRun
 from migprobe.judge.cadence import default_hold
 from migprobe.planner.burns import Burn
@@ -15,7 +14,6 @@ from migprobe.planner.nodes import CHANGING, MIG_STATE, Node
 from migprobe.planner.offers import Nodes, candidates, matching
 from migprobe.planner.settings import PlannerSettings
 
-Json = dict[str, Any]
 REPORT_PATH = "/dev/termination-log"
 CADENCE, SENT_AT = f"{GROUP}/cadence", f"{GROUP}/sent-at"
 BURNER, PULL = "burner", "pull"
@@ -34,7 +32,7 @@ def usual_hold(run: ProbeRun, cadence: Cadence) -> int:
 
 
 def cadence_of(pod: Json) -> Cadence | None:
-    """The one for which its hold was chosen."""
+    """The cadence for which the pod's hold was chosen."""
     stored = pod["metadata"].get("annotations", {}).get(CADENCE)
     return Cadence.model_validate_json(stored) if stored else None
 

@@ -1,27 +1,24 @@
 """What a burner pod's state means for its run."""
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
 from migprobe.api.burner import BurnerReport
 from migprobe.api.evidence import Clocks, PodError, PodFailure
-from migprobe.api.model import first_problem, one_line, unix
+from migprobe.api.model import Json, first_problem, one_line, unix
+from migprobe.api.wording import phrase
 from migprobe.planner.burns import Burn
-from migprobe.planner.pod_spec import BURNER, PULL, SENT_AT, Json
-from migprobe.planner.pod_start import cannot_start
+from migprobe.planner.pod_spec import BURNER, PULL, SENT_AT
 
-DELETED = PodError(
-    kind=PodFailure.INTERRUPTED, message="The burner pod was deleted before it finished."
-)
-PREEMPTED = PodError(
-    kind=PodFailure.PREEMPTED, message="A workload needed the device, and the burner gave it up."
-)
 EVICTIONS = ("EvictionByEvictionAPI", "DeletionByTaintManager")
 JSON_OBJECT = TypeAdapter(Json)
-QUOTED_CHARS = 300
+OTHER_OBSTACLE = re.compile("taint|unschedulable|anti-affinity|Too many|Insufficient (?!nvidia)")
+QUOTED_CHARS, MAX_TAINTS = 300, 8
 OVERDUE_S = 30
 KEPT_METADATA = (
     *("annotations", "ownerReferences"),
@@ -43,8 +40,17 @@ class Running:
 class Unscheduled:
     why: str
     since: str | None = None
-    """When the scheduler first found no place for it, or a gate began to hold it."""
+    """When the scheduler first refused the pod, or a gate began to hold it."""
     gates: list[str] | None = None
+
+    @property
+    def taints(self) -> list[str]:
+        return sorted(set(re.findall(r"untolerated taint \{([^:}]+)", self.why)))[:MAX_TAINTS]
+
+    def is_held_by_tenants(self, resource: str, is_pinned: bool) -> bool:
+        """Nodes without GPUs are Insufficient too, so any other obstacle may be the real one."""
+        is_full = f"Insufficient {resource}" in self.why or "cannot allocate all claims" in self.why
+        return is_full and (is_pinned or not OTHER_OBSTACLE.search(self.why))
 
 
 @dataclass(frozen=True)
@@ -59,8 +65,17 @@ class Ended:
     error: PodError | None = None
 
 
+def pod_error(kind: PodFailure, wording: str, /, **facts: object) -> PodError:
+    return PodError(kind=kind, message=phrase(wording, **facts))
+
+
+def said(state: Json) -> dict[str, str]:
+    """Kubernetes' own reason and message, from an Event, a condition or a container's state."""
+    return {"reason": state.get("reason", ""), "message": state.get("message", "")}
+
+
 def trimmed(pod: Mapping[str, Any]) -> Json:
-    """All that is read of a pod."""
+    """The fields of a pod that the operator reads."""
     metadata = {key: value for key, value in pod["metadata"].items() if key in KEPT_METADATA}
     status = {key: value for key, value in pod.get("status", {}).items() if key in KEPT_STATUS}
     spec = {key: pod["spec"].get(key) for key in KEPT_SPEC}
@@ -78,15 +93,14 @@ def burn_of(pod: Json) -> Burn | None:
 
 
 def node_clock(pod: Json, load_end: float, now: float) -> Clocks | None:
-    """The node took the pod after the operator sent it, and ended the load before now."""
+    """Bounds on the node's clock offset: the pod started after it was sent, and has ended."""
     sent_at, taken = (
         pod["metadata"].get("annotations", {}).get(SENT_AT),
         pod["status"].get("startTime"),
     )
     if not (sent_at and taken):
         return None
-    conditions = (e for e in pod["status"].get("conditions", []) if e["type"] == "PodScheduled")
-    placed = next((each.get("lastTransitionTime") for each in conditions), None)
+    placed = _condition(pod, "PodScheduled").get("lastTransitionTime")
     # Kubernetes cuts its times down to whole seconds.
     waited = max(unix(placed) - created_at(pod) - 1, 0) if placed else 0
     bounds = load_end - now, unix(taken) + 1 - float(sent_at) - waited
@@ -113,32 +127,27 @@ def has_ended(pod: Json) -> bool:
 
 
 def is_deleted_before_start(pod: Json) -> bool:
-    """Deleted before its image was there. A kubelet would first finish the pull."""
+    """Whether the pod was deleted during its image's pull, which a kubelet would first finish."""
     is_lingering = bool(pod["metadata"].get("deletionGracePeriodSeconds")) and not has_stopped(pod)
     states = {*_state_of(pod, PULL), *_state_of(pod, BURNER)}
     return is_lingering and states <= {"waiting"}
 
 
 def pod_state(pod: Json) -> Unscheduled | Starting | Running | Ended:
-    status, created = pod["status"], pod["metadata"]["creationTimestamp"]
+    created = pod["metadata"]["creationTimestamp"]
     state, pulled = _state_of(pod, BURNER), _state_of(pod, PULL).get("terminated", {})
-    conditions = {each["type"]: each for each in status.get("conditions", [])}
-    scheduled = conditions.get("PodScheduled", {})
-    interruption = _interruption(pod, conditions.get("DisruptionTarget", {}))
+    scheduled, interruption = _condition(pod, "PodScheduled"), _interruption(pod)
     if pulled.get("exitCode"):
-        failure = _ended_from_outside(pulled) or cannot_start(PodFailure.CANNOT_START, _why(pulled))
-        return Ended(error=interruption or failure)
+        return Ended(error=interruption or _ended_from_outside(pulled) or _cannot_start(pulled))
     if "terminated" in state:
         return _ended(state["terminated"], interruption)
     if interruption or has_stopped(pod):
-        return Ended(
-            error=interruption or _crash("The burner pod ended without running its container.")
-        )
+        return Ended(error=interruption or pod_error(PodFailure.CRASHED, "pod_never_ran"))
     if "running" in state:
         return Running()
     if pod["spec"].get("nodeName"):
         return Starting(scheduled.get("lastTransitionTime") or created)
-    why = scheduled.get("message") or "the scheduler has not placed it"
+    why = scheduled.get("message") or "the scheduler has not scheduled it"
     if gates := pod["spec"].get("schedulingGates"):
         return Unscheduled(why, created, [gate["name"] for gate in gates])
     is_refused = scheduled.get("reason") == "Unschedulable"
@@ -151,79 +160,70 @@ def _state_of(pod: Json, name: str) -> Json:
     return next((each["state"] for each in containers if each["name"] == name), {})
 
 
-def _interruption(pod: Json, disruption: Json) -> PodError | None:
+def _condition(pod: Json, type_: str) -> Json:
+    return next((each for each in pod["status"].get("conditions", []) if each["type"] == type_), {})
+
+
+def _interruption(pod: Json) -> PodError | None:
+    disruption = _condition(pod, "DisruptionTarget")
     disruption = disruption if disruption.get("status") == "True" else {}
     if disruption.get("reason") == "PreemptionByScheduler":
-        return PREEMPTED
+        return pod_error(PodFailure.PREEMPTED, "pod_preempted")
     if disruption.get("reason") in EVICTIONS:
-        message = f"The burner pod was evicted ({disruption['reason']}), and gave its device up."
-        return PodError(kind=PodFailure.EVICTED, message=message)
+        return pod_error(PodFailure.EVICTED, "pod_evicted", **said(disruption))
     if "deletionTimestamp" in pod["metadata"]:
-        return DELETED
+        return pod_error(PodFailure.INTERRUPTED, "pod_deleted")
     # The kubelet can leave an evicted pod with nothing but the condition.
     why = pod["status"] if pod["status"].get("reason") else disruption
     if has_stopped(pod) and why.get("reason"):
-        refused = why["reason"] == "UnexpectedAdmissionError"
-        return PodError(
-            kind=PodFailure.NOT_ADMITTED if refused else PodFailure.INTERRUPTED,
-            message=f"The node ended the burner pod. {why['reason']}: {why.get('message', '')}",
-        )
+        is_refused = why["reason"] == "UnexpectedAdmissionError"
+        kind = PodFailure.NOT_ADMITTED if is_refused else PodFailure.INTERRUPTED
+        return pod_error(kind, "pod_ended_by_node", **said(why))
     return None
 
 
 def _ended(terminated: Json, interruption: PodError | None) -> Ended:
     code, message = terminated["exitCode"], terminated.get("message", "")
-    how = "was killed" if code == 137 else "exited"
-    how = f"The burner {how} with code {code} ({terminated.get('reason', 'no reason')})"
+    reason = terminated.get("reason", "no reason")
+    crash = partial(pod_error, PodFailure.CRASHED, "pod_crashed", code=code, reason=reason)
     try:
         report = BurnerReport.model_validate_json(message)
     except ValidationError as error:
-        if "version" in _keys(message) or (message.strip() and not code):
-            how += f", and its report is unreadable ({first_problem(error)})"
-        else:
-            how += ", and wrote no report"
+        is_unreadable = "version" in _keys(message) or (message.strip() and not code)
         # Without a report, the kubelet gives the log. Its end has the cause, if there is one.
         last_line = message.rstrip().rpartition("\n")[2]
-        ending = (
-            f" It ends: {_tail(message)}" if last_line and "event" not in _keys(last_line) else ""
-        )
-        return Ended(
-            error=interruption or _ended_from_outside(terminated) or _crash(f"{how}.{ending}")
-        )
+        log = _tail(message) if "event" not in _keys(last_line) else ""
+        failure = crash(has_report=False, problem=is_unreadable and first_problem(error), log=log)
+        return Ended(error=interruption or _ended_from_outside(terminated) or failure)
     if report.error:
         return Ended(report, interruption)
-    return Ended(report, _crash(f"{how}.") if code else None)
+    return Ended(report, crash(has_report=True, problem="", log="") if code else None)
 
 
 def _ended_from_outside(terminated: Json) -> PodError | None:
-    """Ends whose exit code and message come from the kernel, the runtime or the kubelet."""
+    """The error for an exit code that comes from the kernel, the runtime or the kubelet."""
     match terminated.get("reason"):
         case "OOMKilled":
-            message = "The burner ran out of memory (OOMKilled), and wrote no report."
-            return PodError(kind=PodFailure.OOM_KILLED, message=message)
+            return pod_error(PodFailure.OOM_KILLED, "pod_out_of_memory")
         case "StartError":
-            return cannot_start(PodFailure.CANNOT_START, _why(terminated))
+            return _cannot_start(terminated)
         case "ContainerStatusUnknown":
-            message = f"The node lost the burner. {_why(terminated)}"
-            return PodError(kind=PodFailure.INTERRUPTED, message=message)
+            return pod_error(PodFailure.INTERRUPTED, "pod_ended_by_node", **said(terminated))
     return None
 
 
+def _cannot_start(terminated: Json) -> PodError:
+    reason, message = terminated.get("reason", "Error"), _tail(terminated.get("message", ""))
+    return pod_error(PodFailure.CANNOT_START, "pod_cannot_start", reason=reason, message=message)
+
+
 def _keys(text: str) -> Collection[str]:
-    """A report has a version, and a routine line of the burner's log an event."""
+    """A JSON object's keys. A report has `version`, and a line of the burner's log `event`."""
     try:
         return JSON_OBJECT.validate_json(text).keys()
     except ValidationError:
         return ()
 
 
-def _why(terminated: Json) -> str:
-    return f"{terminated.get('reason', 'Error')}: {_tail(terminated.get('message', ''))}"
-
-
 def _tail(message: str) -> str:
     return one_line(message[-QUOTED_CHARS:], QUOTED_CHARS)
-
-
-def _crash(message: str) -> PodError:
-    return PodError(kind=PodFailure.CRASHED, message=message)

@@ -1,4 +1,4 @@
-"""What the operator keeps of a run: enough to plan and to count, without its evidence."""
+"""The cached form of a run: enough to plan and to count, without its evidence."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -57,7 +57,7 @@ class Record:
         )
 
     def cannot_clear(self, failure: "Record") -> bool:
-        """A pass says nothing of a fault at rest unless it saw the device at rest."""
+        """Whether `failure` is a fault at rest, and this pass did not see the device at rest."""
         is_same = (self.device, self.attempt.node_state) == (
             failure.device,
             failure.attempt.node_state,

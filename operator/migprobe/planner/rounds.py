@@ -27,7 +27,7 @@ class RoundState:
         return self.round.finished_at is None
 
     def closed(self, schedule: Schedule | None, now: float) -> "RoundState":
-        """The times that came up during the round are gone."""
+        """Ends the round. Scheduled times that passed during it are skipped."""
         took = max(round(now - self.round.started_at.timestamp()), 0)
         ended = self.round.model_copy(
             update={"finished_at": moment(now), "last_duration_seconds": took}
@@ -101,6 +101,7 @@ def _begin(probe: UtilizationProbe, trigger: Trigger, now: float) -> Round:
 
 
 def _checks(spec: ProbeSpec) -> str:
+    """The revision's digest. It depends on the names and order of Work's fields."""
     # Without defaults, so that a field that a later version adds starts no round.
     fields = {*Work.model_fields, "coverage"}
     return digest(spec.model_dump_json(include=fields, exclude_defaults=True), spec.recurs)

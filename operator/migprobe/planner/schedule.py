@@ -8,7 +8,7 @@ from cronsim import CronSim, CronSimError
 
 from migprobe.api.model import seconds
 from migprobe.api.spec import ProbeSpec
-from migprobe.api.status import Obstacle
+from migprobe.api.status import StalledReason
 from migprobe.planner.names import digest
 
 NAMED = {
@@ -26,9 +26,9 @@ EXPECTED = "Expected minute, hour, day, month and weekday, such as '0 3 * * *', 
 class InvalidSpec(Exception):
     """The spec cannot be carried out. The message names the cause."""
 
-    def __init__(self, obstacle: Obstacle, message: str) -> None:
+    def __init__(self, reason: StalledReason, message: str) -> None:
         super().__init__(message)
-        self.obstacle = obstacle
+        self.reason = reason
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def schedule_of(spec: ProbeSpec, uid: str, now: float) -> Schedule | None:
         schedule.before(schedule.after(now))
     except (CronSimError, ValueError) as error:
         message = f"spec.schedule {spec.schedule!r} is invalid. {error}. {EXPECTED}"
-        raise InvalidSpec(Obstacle.INVALID_SCHEDULE, message) from error
+        raise InvalidSpec(StalledReason.INVALID_SCHEDULE, message) from error
     return schedule
 
 
@@ -80,4 +80,4 @@ def _zone(name: str) -> ZoneInfo:
         return ZoneInfo(name)
     except (KeyError, ValueError, OSError) as error:
         message = f"spec.timeZone {name!r} is unknown. Expected a name such as Europe/Berlin."
-        raise InvalidSpec(Obstacle.INVALID_TIME_ZONE, message) from error
+        raise InvalidSpec(StalledReason.INVALID_TIME_ZONE, message) from error

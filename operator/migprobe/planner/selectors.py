@@ -1,4 +1,4 @@
-"""Refuses what an unset variable leaves of a choice of nodes. It would stand for any node."""
+"""Refuses a node selector with an empty value, which would match any node."""
 
 import json
 from collections.abc import Iterator
@@ -8,18 +8,18 @@ from typing import Any
 from migprobe.api.model import one_line
 from migprobe.api.resources import ProbeRun, UtilizationProbe
 from migprobe.api.spec import HOSTNAME, RunSpec
-from migprobe.api.status import Obstacle
+from migprobe.api.status import StalledReason
 from migprobe.planner.schedule import InvalidSpec
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
 def check_selector(resource: UtilizationProbe | ProbeRun) -> None:
-    """Raises Unworkable."""
+    """Raises InvalidSpec."""
     if field := next(_empty_fields(resource), None):
         is_a_run = isinstance(resource, ProbeRun)
         raise InvalidSpec(
-            Obstacle.INVALID_NODE_SELECTOR,
+            StalledReason.INVALID_NODE_SELECTOR,
             f"{field} has no value, as when a variable is unset. Give it one or leave it out, and "
             f"{'create another ProbeRun' if is_a_run else 'apply the manifest again'}.",
         )

@@ -1,16 +1,12 @@
 """The chart's values that the planner reads. A probe cannot override them."""
 
-from typing import Annotated, Any
-
-from pydantic import BeforeValidator, Field
+from typing import Any
 
 from migprobe.api.evidence import Cadence
-from migprobe.api.model import Model, seconds
+from migprobe.api.model import Model, Seconds
 from migprobe.judge.cadence import settle_time
 from migprobe.planner.budget import Budget
 from migprobe.planner.plan import Policy
-
-Seconds = Annotated[int, BeforeValidator(lambda value: seconds(str(value))), Field(ge=1)]
 
 
 class BurnerSettings(Model):

@@ -1,33 +1,37 @@
-"""What a run does next, given its pod and its node. No I/O and no clock."""
+"""What a run does next, given its pod and its node."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Protocol
 
-from migprobe.api.evidence import PAUSED, Evidence, PodError, PodFailure
-from migprobe.api.model import TEXT_BYTES, one_line, unix
+from migprobe.api.evidence import Evidence, PodError, PodFailure
+from migprobe.api.findings import Reason, finding
+from migprobe.api.model import Json, unix
 from migprobe.api.resources import ProbeRun
-from migprobe.api.status import Stage
+from migprobe.api.status import RunStatus, Stage
+from migprobe.api.wording import phrase
 from migprobe.judge import Judgement, judge
 from migprobe.planner.names import pod_name
 from migprobe.planner.offers import (
     Nodes,
-    maintenance_of,
+    disrupted_nodes,
+    in_maintenance,
     matching,
     offers_of,
     with_unhealthy_devices,
 )
-from migprobe.planner.pod_spec import Json, cadence_of
+from migprobe.planner.pod_spec import cadence_of
 from migprobe.planner.pod_start import start_failure, start_timeout
 from migprobe.planner.pod_state import (
-    DELETED,
     Ended,
     Running,
     Starting,
     Unscheduled,
     created_at,
     node_clock,
+    pod_error,
     pod_state,
 )
 from migprobe.planner.settings import PlannerSettings
@@ -44,11 +48,13 @@ BUSY_GRACE_S = 5
 
 @dataclass(frozen=True)
 class Waiting:
+    """A run that has no verdict yet."""
+
     stage: Stage
     message: str
     evidence: Evidence
     until: float | None
-    """When to look again, if no change of the run, its pod or its node comes first."""
+    """When to reconcile again, if no change of the run, its pod or its node comes first."""
     has_pod: bool = True
 
 
@@ -78,37 +84,48 @@ def first_evidence(run: ProbeRun, settings: PlannerSettings) -> Evidence:
 
 def without_a_node(run: ProbeRun, evidence: Evidence, nodes: Nodes) -> Judgement:
     broken = with_unhealthy_devices(run.spec, nodes)
-    if not broken and (maintenance := maintenance_of(run.spec, nodes)):
-        return judge(evidence.adding(maintenance=maintenance))
+    if not broken and (disrupted := disrupted_nodes(run.spec, nodes)):
+        return judge(in_maintenance(evidence, disrupted))
     offers = offers_of(matching(run.spec, nodes), run.spec.offer)
     return judge(evidence.adding(offers=offers, node=broken or evidence.node))
 
 
 def queued(evidence: Evidence, settings: PlannerSettings) -> Waiting:
-    why = PAUSED if settings.paused else "other runs use up the budget of the cluster or the node"
-    return Waiting(Stage.QUEUED, f"Waiting, since {why}.", evidence, None, has_pod=False)
+    message = phrase("run_queued", paused=settings.paused)
+    return Waiting(Stage.QUEUED, message, evidence, None, has_pod=False)
 
 
 def after_refusal(
     error: RequestError, since: float, evidence: Evidence, settings: PlannerSettings, now: float
 ) -> Step:
     if now >= since + (REFUSAL_GRACE_S if error.is_refusal else settings.burner.start_timeout):
-        refusal = PodError(kind=PodFailure.REFUSED, message=f"The burner pod was refused: {error}")
+        quota = re.search(
+            r"(?:exceeded|failed|status unknown for) quota: ([-a-z0-9.]+)", str(error)
+        )
+        message = phrase("pod_refused", error=error)
+        refusal = PodError(kind=PodFailure.REFUSED, message=message, quota=quota and quota[1])
         return judge(evidence.adding(pod_error=refusal))
-    message = one_line(f"Trying again to create the burner pod: {error.stable_message}", TEXT_BYTES)
+    message = phrase("run_retrying_pod", error=error.stable_message)
     return Waiting(Stage.STARTING, message, evidence, now + RETRY_CREATE_S, has_pod=False)
 
 
 def after_exception(run: ProbeRun, settings: PlannerSettings, error: Exception) -> Judgement:
-    failure = PodError(kind=PodFailure.OPERATOR, message=f"The operator failed: {error!r}")
+    failure = pod_error(PodFailure.OPERATOR, "operator_failed", error=repr(error))
     if run.status.evidence:
         with suppress(Exception):  # this evidence may be what made the judge fail
             return judge(run.status.evidence.adding(pod_error=failure))
     return judge(first_evidence(run, settings).adding(pod_error=failure))
 
 
+def refused_status(reason: Reason, error: RequestError, pod: str | None) -> RunStatus:
+    """A final status with only the fields that the first release's CRDs have."""
+    why = finding(reason, "status_refused", error=error).model_copy(update={"facts": None})
+    verdict, message = reason.verdict, why.message
+    return RunStatus(verdict=verdict, reason=reason, message=message, findings=[why], pod=pod)
+
+
 def is_slow_to_start(pod: Json, settings: PlannerSettings, now: float) -> bool:
-    """Only then does `follow_pod` need its Events."""
+    """Whether `follow_pod` needs the pod's Events."""
     state = pod_state(pod)
     return isinstance(state, Starting) and now >= _expected_start(state, settings)
 
@@ -126,7 +143,7 @@ def follow_pod(
     events: Sequence[Json] = (),
 ) -> Step:
     if pod is None:
-        return judge(evidence.adding(pod_error=DELETED))
+        return judge(evidence.adding(pod_error=pod_error(PodFailure.INTERRUPTED, "pod_deleted")))
     created = created_at(pod)
     evidence = evidence.adding(
         node=pod["spec"].get("nodeName") or run.spec.node,
@@ -137,18 +154,12 @@ def follow_pod(
     schedule_by = created + settings.burner.start_timeout
     end_by = schedule_by + pod["spec"]["activeDeadlineSeconds"]
     match pod_state(pod):
-        case Unscheduled(why, since, gates):
-            if run.spec.node and since:
-                schedule_by = min(schedule_by, unix(since) + BUSY_GRACE_S)
-            if now >= schedule_by:
-                return judge(evidence.adding(unscheduled=why, scheduling_gates=gates))
-            wanted = f"a free {evidence.resource}: {why}" if since else "the scheduler."
-            message = one_line(f"Waiting for {wanted}", TEXT_BYTES)
-            return Waiting(Stage.STARTING, message, evidence, schedule_by)
+        case Unscheduled() as unscheduled:
+            return _await_scheduler(run, unscheduled, evidence, schedule_by, now)
         case Starting(since) as state:
             failure = start_failure(pod, events, now)
             start_by = unix(since) + settings.burner.start_timeout
-            message = failure.message if failure else f"Starting the burner on {evidence.node}."
+            message = failure.message if failure else phrase("run_starting", node=evidence.node)
             if now < (expected := _expected_start(state, settings)):
                 return Waiting(Stage.STARTING, message, evidence, expected)
             if failure or now >= start_by:
@@ -156,24 +167,41 @@ def follow_pod(
                 return judge(evidence.adding(pod_error=failure))
             return Waiting(Stage.STARTING, message, evidence, min(now + EVENTS_EVERY_S, start_by))
         case Running() if now < end_by:
-            message = f"Playing two levels of load on {evidence.node}."
+            message = phrase("run_loading", node=evidence.node)
             return Waiting(Stage.LOADING, message, evidence, end_by)
         case Running():
-            message = f"The burner pod had not finished after {now - created:.0f} s."
-            error = PodError(kind=PodFailure.INTERRUPTED, message=message)
+            error = pod_error(PodFailure.INTERRUPTED, "pod_overran", seconds=now - created)
             return judge(evidence.adding(pod_error=error))
-        case Ended(report, pod_error):
-            evidence = evidence.adding(
-                burner=report, pod_error=pod_error, reported_at=round(now, 3)
-            )
-            if report and report.complete and not pod_error:
+        case Ended(report, failure):
+            evidence = evidence.adding(burner=report, pod_error=failure, reported_at=round(now, 3))
+            if report and report.complete and not failure:
                 clocks = node_clock(pod, report.phases[-1].end, now)
                 return measuring(evidence.adding(clocks=clocks), until=0)
             return judge(evidence)
 
 
+def _await_scheduler(
+    run: ProbeRun, state: Unscheduled, evidence: Evidence, deadline: float, now: float
+) -> Step:
+    if run.spec.node and state.since:
+        deadline = min(deadline, unix(state.since) + BUSY_GRACE_S)
+    is_held = state.is_held_by_tenants(evidence.resource, is_pinned=bool(run.spec.node))
+    if now < deadline:
+        why, resource = state.since and state.why, evidence.resource
+        message = phrase("run_unscheduled", held_by_tenants=is_held, why=why, resource=resource)
+        return Waiting(Stage.STARTING, message, evidence, deadline)
+    return judge(
+        evidence.adding(
+            unscheduled=state.why,
+            scheduling_gates=state.gates,
+            held_by_tenants=is_held or None,
+            taints=state.taints or None,
+        )
+    )
+
+
 def measuring(evidence: Evidence, until: float) -> Waiting:
-    return Waiting(Stage.MEASURING, "Waiting for the samples to reach Prometheus.", evidence, until)
+    return Waiting(Stage.MEASURING, phrase("run_measuring"), evidence, until)
 
 
 def holds_a_device(step: Step) -> bool:

@@ -4,28 +4,28 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from migprobe.api.findings import UNHEALTHY, WORDS_BYTES, Finding, Reason, Severity, Verdict
-from migprobe.api.model import one_line
-from migprobe.api.resources import UtilizationProbe
-from migprobe.api.status import (
-    ProbeStatus,
-    Rest,
-    RunStatus,
-    Situation,
-    Stage,
-    Status,
+from migprobe.api.findings import (
+    UNHEALTHY,
+    WORDS_BYTES,
+    Facts,
+    Finding,
+    Reason,
+    Severity,
+    Verdict,
+    finding,
 )
+from migprobe.api.model import TEXT_BYTES, one_line
+from migprobe.api.resources import UtilizationProbe
+from migprobe.api.status import IdleReason, ProbeStatus, RunStatus, Situation, Stage, Status
+from migprobe.api.wording import phrase
 from migprobe.planner.conditions import stage_of
 from migprobe.planner.plan import Plan, Policy
 from migprobe.planner.records import ALARMING, Record
 from migprobe.planner.tally import Group, Tally
-from migprobe.planner.unchecked import incomplete, not_checked_again
+from migprobe.planner.unchecked import incomplete
 
 CAUSES_EXPLAINED = 4
-HALTED = {
-    Rest.SUSPENDED: "The probe is suspended.",
-    Rest.PAUSED: "The chart's pause switch is on.",
-}
+HALTED = {IdleReason.SUSPENDED: "probe_suspended", IdleReason.PAUSED: "probe_paused"}
 Outcome = tuple[ProbeStatus, Situation]
 
 
@@ -68,9 +68,12 @@ class Summary:
             "slow": tally.slow or None,
         }
         if status.verdict and tally.carried:
-            overview["findings"] = [*(status.findings or []), not_checked_again(len(tally.carried))]
+            note = finding(Reason.COVERAGE_INCOMPLETE, "carried_over", count=len(tally.carried))
+            overview["findings"] = [*(status.findings or []), note]
         if self._halt and status.verdict:
-            overview["message"] = one_line(f"{HALTED[self._halt]} {status.message}", WORDS_BYTES)
+            overview["message"] = one_line(
+                f"{phrase(HALTED[self._halt])} {status.message}", WORDS_BYTES
+            )
         return status.model_copy(update=overview), situation
 
     def _verdict(self, runs: Mapping[str, RunStatus]) -> Outcome:
@@ -86,7 +89,8 @@ class Summary:
             if verdict is Verdict.PASSED and self.tally.unchecked:
                 findings.insert(0, incomplete(self.tally.unchecked))
                 verdict, reason = findings[0].reason.verdict, findings[0].reason
-            findings[1:] = map(_skip_as_note, findings[1:])
+            others = (each for each in findings[1:] if each.reason is not Reason.TELEMETRY_AGREES)
+            findings[1:] = map(_skip_as_note, others)
             if self.tally.unhealthy and not any(each.reason in UNHEALTHY for each in findings):
                 findings.append(_unhealthy(self.tally.unhealthy))
             message = one_line(f"{self._counts()} {findings[0].message}", WORDS_BYTES)
@@ -97,33 +101,26 @@ class Summary:
 
     def _without_a_verdict(self) -> tuple[Situation, str]:
         if self._has_had_a_round and self.tally.has_old_passes:
-            return Rest.VERDICT_TOO_OLD, f"No pass is recent enough to count. {self._counts()}"
+            return IdleReason.VERDICT_TOO_OLD, f"{phrase('probe_passes_too_old')} {self._counts()}"
         if self._halt:
-            return self._halt, HALTED[self._halt]
+            return self._halt, phrase(HALTED[self._halt])
         if self._has_had_a_round:
-            return Rest.UNCHECKED, f"No target has a verdict. {self._counts()}"
+            return IdleReason.UNCHECKED, f"{phrase('probe_no_verdict')} {self._counts()}"
+        seconds = self.policy.settle_seconds
+        settling = phrase("probe_settling", seconds=seconds) if self.plan.settling else ""
         if not self._is_single:
-            return Stage.PROBING, f"{self._counts()} {self._settling}".rstrip()
-        if self._settling:
-            return Stage.STARTING, self._settling
+            return Stage.PROBING, f"{self._counts()} {settling}".rstrip()
         repeats = any(history.unconfirmed for history in self.plan.histories)
-        return (
-            Stage.STARTING,
-            "Repeating a run that did not pass." if repeats else "Starting a run.",
-        )
+        return Stage.STARTING, settling or phrase("probe_starting", repeats=repeats)
 
     def _counts(self) -> str:
-        covered = self.tally.covered
-        text = f"Of {_targets(covered.targets)}: {covered.in_words()}."
-        if unhealthy := self.tally.unhealthy.total():
-            text += f" Unhealthy devices: {unhealthy}."
-        if covered.rest_not_seen:
-            text += f" Passed without a reading at rest: {covered.rest_not_seen}."
-        if covered.slow:
-            text += f" Slower than their peers: {covered.slow}."
-        if (widest := max(history.width for history in self.plan.histories)) > self.policy.budget:
-            text += f" To load all slices of a node together, budget.runs must be {widest}."
-        return text
+        widest = max(history.width for history in self.plan.histories)
+        return phrase(
+            "probe_counts",
+            covered=self.tally.covered,
+            unhealthy=self.tally.unhealthy.total(),
+            needed_budget=widest if widest > self.policy.budget else None,
+        )
 
     def _is_reported_early(self, group: Group) -> bool:
         if not (self.probe.spec.recurs and group.verdict in ALARMING):
@@ -131,12 +128,6 @@ class Summary:
         # Whoever edits the spec to cure a failure waits for the new run.
         awaited = {run.name for history in self.plan.histories for run in history.awaited}
         return any(run.name not in awaited for run in group.runs)
-
-    @property
-    def _settling(self) -> str:
-        seconds = self.policy.settle_seconds
-        wait = f"A node that has just joined or changed is left alone for {seconds:.0f} s."
-        return wait if self.plan.settling else ""
 
     @property
     def _explained(self) -> list[Group]:
@@ -158,46 +149,40 @@ class Summary:
         return self.tally.covered.targets == 1
 
     @property
-    def _halt(self) -> Rest | None:
+    def _halt(self) -> IdleReason | None:
         if self.probe.spec.suspend:
-            return Rest.SUSPENDED
-        return Rest.PAUSED if self.policy.paused else None
+            return IdleReason.SUSPENDED
+        return IdleReason.PAUSED if self.policy.paused else None
 
 
 def _as(run: RunStatus, name: str | None = None) -> Outcome:
     shared = {field: getattr(run, field) for field in Status.model_fields}
-    return ProbeStatus(
-        **shared | {"message": run.message or "Starting a run."}, run=name
-    ), stage_of(run)
+    shared["message"] = run.message or phrase("probe_starting", repeats=False)
+    return ProbeStatus(**shared, run=name), stage_of(run)
 
 
 def _finding(group: Group, example: RunStatus) -> Finding:
+    """The first finding of one of the group's runs, with how many share it and where."""
     assert example.findings
-    finding, node = example.findings[0], group.runs[0].node
-    where = f", on {node}" if all(e.node == node for e in group.runs) else f", such as on {node}"
-    cause = "Passed" if group.reason is Reason.TELEMETRY_AGREES else group.reason
-    lead = f"{cause} for {_targets(len(group.runs))}{where if node else ''}"
-    return finding.model_copy(
-        update={"message": one_line(f"{lead}: {finding.message}", WORDS_BYTES)}
+    first, node = example.findings[0], group.runs[0].node
+    message = phrase(
+        "probe_cause",
+        cause=Verdict.PASSED if group.reason is Reason.TELEMETRY_AGREES else group.reason,
+        targets=len(group.runs),
+        node=node,
+        several_nodes=any(run.node != node for run in group.runs),
+        message=first.message,
     )
+    facts = (first.facts or Facts()).model_copy(update={"node": node})
+    return first.model_copy(update={"message": one_line(message, TEXT_BYTES), "facts": facts})
 
 
 def _unhealthy(by_node: Counter[str]) -> Finding:
-    where = f", {'such as on' if len(by_node) > 1 else 'on'} {min(by_node)}"
-    return Finding(
-        reason=Reason.DEVICE_UNHEALTHY,
-        severity=Severity.WARNING,
-        layer=Reason.DEVICE_UNHEALTHY.layer,
-        message=f"Some devices are unhealthy{where}: no workload and no burner can get them.",
-        fix="A probe with coverage EverySlice names each such node.",
-    )
+    node, several = min(by_node), len(by_node) > 1
+    return finding(Reason.DEVICE_UNHEALTHY, "beside_the_targets", node=node, several_nodes=several)
 
 
-def _skip_as_note(finding: Finding) -> Finding:
+def _skip_as_note(found: Finding) -> Finding:
     """A skip that does not give the verdict is no error."""
-    is_a_skip = finding.reason.verdict is Verdict.SKIPPED
-    return finding.model_copy(update={"severity": Severity.NOTE}) if is_a_skip else finding
-
-
-def _targets(count: int) -> str:
-    return f"{count} target{'' if count == 1 else 's'}"
+    is_a_skip = found.reason.verdict is Verdict.SKIPPED
+    return found.model_copy(update={"severity": Severity.NOTE}) if is_a_skip else found

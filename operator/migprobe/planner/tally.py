@@ -57,7 +57,7 @@ class Tally:
 
     @property
     def worst(self) -> list[Target]:
-        """The causes take turns, so that a common one cannot hide a rare one."""
+        """Targets that did not pass. Causes alternate, so a common one cannot hide a rare one."""
 
         def in_turns(skipped: bool) -> Iterator[Record]:
             runs = (g.runs for g in self.problems if (g.verdict is Verdict.SKIPPED) == skipped)
@@ -67,7 +67,7 @@ class Tally:
 
     @property
     def node_verdicts(self) -> NodeVerdicts:
-        """The worst of each."""
+        """The worst verdict of each node and resource."""
         verdicts: NodeVerdicts = {}
         for run in chain(self.carried, *(group.runs for group in self.groups)):
             if run.node and run.verdict and run.verdict is not Verdict.SKIPPED:
@@ -125,7 +125,7 @@ def _unhealthy(plan: Plan, nodes: Nodes) -> Counter[str]:
 
 
 def _unchecked_since(history: TargetHistory, plan: Plan, nodes: Nodes) -> float:
-    """Of its devices with no verdict. A resource that a node has just got is not overdue."""
+    """Since when the devices without a verdict have waited. A new resource is not overdue."""
     current, node = plan.round_state.round, nodes.get(history.key.node or "")
     if not history.runs:
         return current.started_at.timestamp() if current.finished_at is None else math.inf

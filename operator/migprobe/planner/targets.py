@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from migprobe.api.choices import Coverage
 from migprobe.api.spec import ProbeSpec
-from migprobe.api.status import Obstacle
+from migprobe.api.status import StalledReason
 from migprobe.planner.nodes import is_gpu
 from migprobe.planner.offers import Nodes
 from migprobe.planner.records import Record
@@ -33,7 +33,7 @@ class TargetKey(NamedTuple):
 def targets_of(
     spec: ProbeSpec, nodes: Nodes, runs: Mapping[TargetKey, Sequence[Record]], settled_by: float
 ) -> dict[TargetKey, int]:
-    """Each with the number of its devices to check."""
+    """The probe's targets, each with its number of devices to check."""
     pattern, every = spec.offer, spec.coverage is not Coverage.ONE_NODE
     if not every and "*" not in pattern:
         return {TargetKey(None, pattern): 1}
@@ -53,7 +53,7 @@ def targets_of(
                 found[TargetKey(node.name if every else None, offer)] = width
     if (total := sum(found.values())) > MAX_TARGETS:
         raise InvalidSpec(
-            Obstacle.TOO_MANY_TARGETS,
+            StalledReason.TOO_MANY_TARGETS,
             f"The probe has {total:,} targets, and the limit is {MAX_TARGETS:,}. Split it by "
             "nodeSelector or by resource.",
         )
@@ -63,7 +63,7 @@ def targets_of(
 def still_there(
     failures: Collection[Record], runs: Iterable[Record], nodes: Nodes, settled_by: float
 ) -> list[Record]:
-    """Those whose node has their resource, or may have it once it has settled."""
+    """The failures whose node has their resource, or may have it once it has settled."""
     unsettled = {
         node.name
         for run in failures

@@ -1,15 +1,17 @@
 """Whatever happens to the operator or its requests, each run ends and nothing is made twice."""
 
 import asyncio
+import json
 from collections import Counter
 from itertools import count
 
 import pytest
 
+from migprobe.api.resources import ProbeRun
 from migprobe.kube.cluster import EVENTS, UNANSWERED, ApiError
 from migprobe.kube.lease import LeaseLost
 from tests.support.fake_clock import simulated
-from tests.support.simulation import PODS, RUNS, simulation
+from tests.support.simulation import PODS, PROBES, RUNS, simulation
 
 PASSED = ("Passed", "TelemetryAgrees")
 
@@ -122,4 +124,44 @@ async def test_a_pod_that_is_refused_ends_the_run():
         sim.start_operator(quota)
         sim.apply()
         assert await sim.outcome() == ("Inconclusive", "BurnerFailed")
-        assert sim.status()["evidence"]["podError"]["kind"] == "Refused"
+        assert sim.status()["evidence"]["podError"].items() >= {
+            ("kind", "Refused"),
+            ("quota", "team-x"),
+        }
+
+
+def refusing(unknown):
+    """Old CRDs. A reason is unknown only in `reason`: that of a condition is free text."""
+
+    async def validate(_, path, body):
+        status = body["status"] | {"conditions": []} if path.endswith("/status") else {}
+        if any(f'"{each}"' in json.dumps(status) for each in unknown):
+            raise ApiError(422, "Unsupported value")
+
+    return validate
+
+
+@pytest.mark.parametrize(
+    ("unknown", "reason"),
+    [(["reportedAt", "facts"], "OperatorError"), (["reportedAt", "OperatorError"], "BurnerFailed")],
+)
+@simulated
+async def test_a_run_whose_status_old_crds_refuse_ends_and_frees_its_slot(unknown, reason):
+    async with simulation(budget=1) as sim:
+        sim.start_operator(refusing(unknown))
+        for name in ("first", "second"):
+            sim.apply(name, kind=ProbeRun)
+        for name in ("first", "second"):
+            assert await sim.outcome(name, RUNS) == ("Inconclusive", reason)
+        assert (len(sim.api.created(PODS)), sim.burners) == (2, {})
+
+
+@simulated
+async def test_a_probe_whose_status_old_crds_refuse_is_stalled_until_they_are_upgraded():
+    async with simulation("ab", budget=1) as sim:
+        sim.start_operator(refusing(unknown := ["restNotSeen"]))
+        sim.apply(coverage="EveryNode")
+        await asyncio.sleep(300)
+        assert (sim.reasons(PROBES), sim.api.created(RUNS)) == (["StatusRefused"], [])
+        unknown.clear()
+        assert await sim.outcome() == PASSED

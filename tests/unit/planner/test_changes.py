@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from migprobe.api.wording import phrase
 from tests.support.fleet_world import BUSY, HOUR, LOW, PASS, SLICE, SMALL, World, node, only
 from tests.support.scenes import T0
 
@@ -112,4 +113,4 @@ def test_a_round_waits_for_a_node_that_has_just_changed():
 def test_a_probe_says_that_it_waits_for_a_new_node(names):
     world = World([node(name, changed=T0) for name in names], coverage="EveryNode")
     assert world.reconcile() == []
-    assert world.status.message.endswith("just joined or changed is left alone for 160 s.")
+    assert world.status.message.endswith(phrase("probe_settling", seconds=160))

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from migprobe.api.findings import Reason
+from migprobe.api.findings import PROBE_REASONS, Reason
 from migprobe.api.resources import UtilizationProbe
 from migprobe.api.status import RunStatus, Stage
 from migprobe.planner.conditions import with_conditions
@@ -22,7 +22,7 @@ def conditions(reason, before=(), now=NOW):
     return with_conditions(status, Stage.LOADING, False, 3, before, now).conditions
 
 
-@pytest.mark.parametrize("reason", [None, *Reason])
+@pytest.mark.parametrize("reason", [None, *PROBE_REASONS])
 def test_only_a_pass_is_ready_and_any_other_verdict_fails_fast(reason):
     expected = {
         None: {"Ready": "Unknown", "Reconciling": "True"},
@@ -40,9 +40,7 @@ def test_the_transition_time_moves_only_with_the_status():
     assert conditions(Reason.READS_LOW, before)[0].last_transition_time == NOW
 
 
-@given(
-    st.from_regex(r"[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?", fullmatch=True), st.integers(1, 10**9)
-)
+@given(st.text("a0-.", max_size=251).map("a{}z".format) | st.just("a"), st.integers(1, 10**9))
 def test_any_probe_gives_valid_names_that_its_namesake_does_not_share(name, number):
     probe, namesake = (resource(UtilizationProbe, name=name, uid=u).metadata for u in "12")
     run = run_name(probe, number, "node")

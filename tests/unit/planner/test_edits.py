@@ -31,7 +31,7 @@ def alerts(world):
 @any_schedule
 @any_coverage
 @pytest.mark.parametrize("reason", [LOW, Reason.BURNER_FAILED])
-def test_a_failure_outlasts_edits_while_its_place_is_busy(reason, coverage, schedule):
+def test_a_failure_outlasts_edits_while_its_target_is_busy(reason, coverage, schedule):
     world = failed_on_a(reason, coverage=coverage, schedule=schedule)
     for tolerance in (0.05, 0.06, 0.07):
         world.edit(tolerance=tolerance)
@@ -39,7 +39,7 @@ def test_a_failure_outlasts_edits_while_its_place_is_busy(reason, coverage, sche
         assert (alerts(world), labels(world)) == ({reason}, {"a": reason.verdict})
         assert "a" in world.play(only("a", BUSY), picked="b")
         assert (world.status.reason, alerts(world)) == (reason, {reason})
-        assert "no new run" in world.status.findings[-1].message
+        assert world.status.findings[-1].facts.variant == "carried_over"
     assert "True" not in world.readiness
     world.run_now("free")
     world.play(picked="b")
@@ -80,7 +80,7 @@ def test_a_new_failure_is_told_at_once_while_an_old_one_awaits_its_run():
 
 @any_coverage
 @pytest.mark.parametrize("how", ["selector", "resource", "node leaves", "resource leaves"])
-def test_a_failure_goes_with_its_place(how, coverage):
+def test_a_failure_goes_with_its_target(how, coverage):
     world = failed_on_a(coverage=coverage, resource="nvidia.com/mig-*")
     world.nodes["b"] = replace(world.nodes["b"], devices={SLICE: 1, SMALL: 1})
     edits = {"selector": {"nodeSelector": {"name": "b"}}, "resource": {"resource": SMALL}}

@@ -8,11 +8,13 @@ from migprobe.judge import Judgement, judge
 from migprobe.kube.cluster import ApiError
 from migprobe.planner.steps import after_exception, after_refusal, first_evidence, follow_pod
 from migprobe.report.chain import chain_of
-from tests.support.builders import SETTINGS, ended, pod, resource
+from tests.support.builders import CREATED, SETTINGS, ended, pod, resource
 from tests.support.scenes import T0, phase, report
 
 RUNNING = {"running": {}}
-UNSCHEDULABLE = [{"type": "PodScheduled", "message": "1 Insufficient nvidia.com/mig-4g.40gb"}]
+FULL = "1 Insufficient nvidia.com/mig-4g.40gb"
+TAINTED = "2 node(s) had untolerated taint {team.example/x: yes}"
+UNSCHEDULABLE = [{"type": "PodScheduled", "message": FULL}]
 NO_IMAGE = {"waiting": {"reason": "ImagePullBackOff", "message": "no such host"}}
 PLACED_LATE = [{"type": "PodScheduled", "lastTransitionTime": "2027-01-15T08:03:20Z"}]  # T0 + 200
 STOPPED = json.dumps(report(phases=[], error="stopped by SIGTERM"))
@@ -22,6 +24,14 @@ EVICTED = [
     {"type": "DisruptionTarget", "status": "True", "reason": "TerminationByKubelet"}
     | {"message": "The node was low on resource: memory"}
 ]
+
+
+def failed(reason, message):
+    return pod(phase="Failed", reason=reason, message=message)
+
+
+def reporting(**changes):
+    return ended(json.dumps(report(**changes)))
 
 
 def step(burner, after=0):
@@ -44,10 +54,29 @@ def test_every_wait_has_a_deadline_that_ends_the_run(burner, stage, until):
     assert step(burner, after=until - T0).reason.verdict in ("Skipped", "Inconclusive")
 
 
-def test_a_pod_that_finds_no_place_quotes_the_scheduler():
-    (finding,) = step(pod(node=None, conditions=UNSCHEDULABLE), after=300).findings
-    assert finding.reason == "NoFreeDevice"
-    assert "1 Insufficient" in finding.message
+@pytest.mark.parametrize(
+    ("why", "node", "held", "taints"),
+    [
+        (FULL, None, True, None),
+        (f"{FULL}, 3 node(s) didn't match Pod's node affinity/selector", None, True, None),
+        ("1 cannot allocate all claims", "n", True, None),
+        (f"{FULL}, {TAINTED}", "n", True, ["team.example/x"]),
+        (f"{FULL}, {TAINTED}", None, None, ["team.example/x"]),
+        (f"{FULL}, 1 Insufficient cpu", None, None, None),
+        (TAINTED, "n", None, ["team.example/x"]),
+    ],
+)
+def test_the_schedulers_refusal_becomes_facts(why, node, held, taints):
+    run = resource(spec={"node": node} if node else {})
+    burner = pod(node=None, conditions=[{"type": "PodScheduled", "message": why}])
+    skipped = follow_pod(run, burner, first_evidence(run, SETTINGS), SETTINGS, T0 + 300)
+    assert (skipped.reason, skipped.evidence.unscheduled) == ("NoFreeDevice", why)
+    assert (skipped.evidence.held_by_tenants, skipped.evidence.taints) == (held, taints)
+
+
+def test_the_wait_for_a_busy_slice_does_not_quote_the_scheduler():
+    refusal = UNSCHEDULABLE[0] | {"reason": "Unschedulable", "lastTransitionTime": CREATED}
+    assert "Insufficient" not in step(pod(node=None, conditions=[refusal])).message
 
 
 @pytest.mark.parametrize("deleted", [False, True])
@@ -58,37 +87,35 @@ def test_a_complete_report_is_kept_even_if_its_pod_is_going(deleted):
 
 
 @pytest.mark.parametrize(
-    ("burner", "words"),
+    ("burner", "kind", "quoted"),
     [
-        (None, "deleted"),
-        (pod(RUNNING, deleted=True), "deleted"),
-        (ended(STOPPED, 3, deleted=True), "deleted"),
-        (ended(STOPPED, 3, phase="Failed"), "stopped by SIGTERM"),
-        (
-            pod(NO_IMAGE),
-            "no such host",
-        ),
-        (pod(phase="Failed", reason="UnexpectedAdmissionError", message="unhealthy"), "unhealthy"),
-        (pod(phase="Failed", reason="OutOfcpu", message="requested: 100"), "OutOfcpu: requested"),
-        (ended(STOPPED, 3, phase="Failed", conditions=EVICTED), "low on resource: memory"),
-        (ended(LOST, 137, "ContainerStatusUnknown"), "The node lost the burner"),
-        (ended(NO_HOOK, 128, "StartError"), "nvidia-container-cli: device error"),
-        (pod({"waiting": {"reason": "SignatureValidationFailed"}}), "SignatureValidationFailed"),
-        (pod({"waiting": {"reason": "RegistryUnavailable"}}), "RegistryUnavailable"),
-        (pod(phase="Failed"), "without running"),
-        (ended("", 137, "OOMKilled"), "(OOMKilled), and wrote no report"),
-        (ended("Traceback\n" * 300 + "ImportError: libcuda", 1), "ImportError: libcuda"),
-        (ended(code=139, reason="Error"), "139"),
-        (ended(json.dumps(report(version=2))), "version"),
-        (ended(json.dumps(report(phases=[phase(1, 0, 60, busy=float("nan"))]))), "phases.0.busy"),
-        (ended(json.dumps(report(phases=[phase(1, 9, 99), phase(0.5, 0, 9)]))), "out of order"),
-        (ended(json.dumps(report()).replace("GPU-", 'x\\"} or {a=\\"')), "device.uuid"),
+        (None, "Interrupted", ""),
+        (pod(RUNNING, deleted=True), "Interrupted", ""),
+        (ended(STOPPED, 3, deleted=True), "Interrupted", ""),
+        (ended(STOPPED, 3, phase="Failed"), None, "stopped by SIGTERM"),
+        (pod(NO_IMAGE), "CannotStart", "no such host"),
+        (failed("UnexpectedAdmissionError", "unhealthy"), "NotAdmitted", "unhealthy"),
+        (failed("OutOfcpu", "requested: 100"), "Interrupted", "OutOfcpu: requested"),
+        (ended(STOPPED, 3, phase="Failed", conditions=EVICTED), "Interrupted", "low on resource"),
+        (ended(LOST, 137, "ContainerStatusUnknown"), "Interrupted", LOST),
+        (ended(NO_HOOK, 128, "StartError"), "CannotStart", "nvidia-container-cli: device error"),
+        (pod({"waiting": {"reason": "SignatureValidationFailed"}}), "CannotStart", "Signature"),
+        (pod({"waiting": {"reason": "RegistryUnavailable"}}), "CannotStart", "RegistryUnavailable"),
+        (pod(phase="Failed"), "Crashed", ""),
+        (ended("", 137, "OOMKilled"), "OOMKilled", ""),
+        (ended("Traceback\n" * 300 + "ImportError: libcuda", 1), "Crashed", "ImportError: libcuda"),
+        (ended(code=139, reason="Error"), "Crashed", "139"),
+        (reporting(version=2), "Crashed", "version"),
+        (reporting(phases=[phase(1, 0, 60, busy=float("nan"))]), "Crashed", "phases.0.busy"),
+        (reporting(phases=[phase(1, 9, 99), phase(0.5, 0, 9)]), "Crashed", "out of order"),
+        (ended(json.dumps(report()).replace("GPU-", 'x\\"} or {a=\\"')), "Crashed", "device.uuid"),
     ],
 )
-def test_a_pod_that_goes_wrong_ends_in_a_verdict_that_says_how(burner, words):
-    (finding,) = step(burner, after=60).findings
-    assert finding.reason == "BurnerFailed"
-    assert words in finding.message
+def test_a_pod_that_goes_wrong_ends_in_a_verdict_that_says_how(burner, kind, quoted):
+    judgement = step(burner, after=60)
+    (finding,), error = judgement.findings, judgement.evidence.pod_error
+    assert (finding.reason, error and error.kind) == ("BurnerFailed", kind)
+    assert quoted in finding.message
 
 
 @given(
@@ -120,11 +147,13 @@ def test_a_failing_api_server_is_asked_for_the_pod_again_but_not_for_ever():
         (pod(phase="Failed", reason="UnexpectedAdmissionError"), "device plugin"),
     ],
 )
+@pytest.mark.wording
 def test_the_fix_fits_the_way_that_the_pod_failed(burner, words):
     assert words in step(burner, after=60).findings[0].fix
 
 
 @pytest.mark.parametrize("cut", [0, 9])
+@pytest.mark.wording
 def test_the_log_that_a_kubelet_gives_for_a_killed_burner_is_no_unreadable_report(cut):
     log = '{"event": "device", "sms": 56}\n{"event": "loading"}\n'[cut:]
     (finding,) = step(ended(log, 137, "Error")).findings

@@ -187,13 +187,13 @@ def test_a_slice_of_the_present_layout_stays_unhealthy(history):
 def test_a_fleet_that_passes_on_the_siblings_still_tells_of_unhealthy_devices():
     world = World([node(1, of=7, name="a"), node(7, of=7, name="b")], schedule="@hourly")
     world.play()
-    assert (world.status.verdict, "Unhealthy devices: 6." in world.status.message) == (
+    assert (world.status.verdict, world.tally.unhealthy.total() == 6) == (
         "Passed",
         True,
     )
     warning = world.status.findings[-1]
     assert (warning.reason, warning.severity) == ("DeviceUnhealthy", "warning")
-    assert "on a:" in warning.message
+    assert warning.facts.node == "a"
 
 
 def test_wrong_results_come_first():
@@ -251,5 +251,5 @@ def test_a_node_is_probed_once_when_its_device_breaks_and_once_when_it_is_mended
 def test_the_doctor_counts_them_unless_the_node_is_out_of_service():
     check = resources_check([node(2, of=3)], [])
     assert check.verdict == "Inconclusive"
-    assert "Unhealthy, or the device plugin is down: 1 of 4 on n." in check.message
+    assert "Unhealthy, or the device plugin is down: 1 of 4 devices on n." in check.message
     assert resources_check([node(0, cordoned=True), node(1, name="b")], []).verdict == "Passed"

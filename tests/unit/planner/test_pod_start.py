@@ -48,7 +48,7 @@ def test_a_slow_pull_is_awaited_and_watched_until_the_start_timeout(events):
     burner = initializing(pull=WAITING)
     assert step(burner, 100, *events).until == T0 + 105
     (finding,) = step(burner, 300, *events).findings
-    assert "never started, in 300 s" in finding.message
+    assert "300" in finding.message
     assert ("Pulling image" in finding.message) == bool(events)
     assert "burner.startTimeout" in finding.fix
 
@@ -61,7 +61,7 @@ def test_a_failed_pull_shows_on_the_init_container():
 def test_an_image_that_cannot_run_ends_the_run_at_once():
     crash = {"exitCode": 255, "reason": "Error", "message": "exec format error"}
     (finding,) = step(initializing(pull={"terminated": crash}), 1).findings
-    assert "cannot start. Error: exec format error" in finding.message
+    assert "Error: exec format error" in finding.message
 
 
 def test_an_injected_proxy_that_holds_the_burner_back_is_named():

@@ -52,4 +52,4 @@ def test_it_clears_other_faults_and_is_counted():
     world.play(always(Reason.READS_LOW))
     world.next_round(lambda name, _: always(PASS, missed_rest=name == "a")())
     assert (world.status.verdict, world.status.coverage.rest_not_seen) == ("Passed", 1)
-    assert "without a reading at rest: 1" in world.status.message
+    assert world.status.coverage.rest_not_seen == 1

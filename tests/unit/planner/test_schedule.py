@@ -95,14 +95,14 @@ def test_a_schedule_as_people_paste_it(cron):
 def test_a_bad_schedule_names_the_cause(cron, words):
     with pytest.raises(InvalidSpec, match=words) as error:
         schedule(cron)
-    assert error.value.obstacle == "InvalidSchedule"
+    assert error.value.reason == "InvalidSchedule"
 
 
 @pytest.mark.parametrize("zone", ["Mars/Olympus", "Europe", "../etc/passwd", "/etc/localtime", " "])
 def test_a_bad_time_zone_is_named(zone):
     with pytest.raises(InvalidSpec, match=r"spec\.timeZone") as error:
         schedule("@daily", zone)
-    assert error.value.obstacle == "InvalidTimeZone"
+    assert error.value.reason == "InvalidTimeZone"
 
 
 @given(st.lists(st.text("0123456789*/,-?#LW²aMON", min_size=1, max_size=4), min_size=5, max_size=5))

@@ -23,7 +23,7 @@ def applied(world, text):
 def test_a_label_without_a_value_stalls_the_probe(label, value):
     with pytest.raises(InvalidSpec, match=rf"spec\.nodeSelector.*{label}") as caught:
         World([node("a")], nodeSelector={label: value}).reconcile()
-    assert caught.value.obstacle == "InvalidNodeSelector"
+    assert caught.value.reason == "InvalidNodeSelector"
 
 
 def test_another_label_may_be_empty():

@@ -6,6 +6,7 @@ import pytest
 
 from migprobe.api.findings import Reason
 from migprobe.client.following import awaited
+from migprobe.planner.unchecked import Unchecked
 from tests.support.fleet_world import BUSY, LOW, PASS, SLICE, SMALL, World, labels, node
 
 ALL = "nvidia.com/mig-*"
@@ -29,7 +30,8 @@ def test_a_pass_on_one_resource_does_not_speak_for_another(coverage):
     status, finding = world.status, world.status.findings[0]
     assert (status.verdict, status.reason) == ("Skipped", "CoverageIncomplete")
     assert (finding.reason, finding.severity) == ("CoverageIncomplete", "error")
-    assert f"{SLICE} (NoFreeDevice)" in finding.message
+    assert world.tally.unchecked == [Unchecked(SLICE, BUSY, has_old_passes=False)]
+    assert (finding.facts.variant, SLICE in finding.message) == ("busy", True)
     assert finding.message in status.message
     assert SMALL not in status.message
     assert world.conditions == {"Ready": "False", "Stalled": "True"}
@@ -54,7 +56,7 @@ def test_ready_holds_through_busy_rounds_until_a_resources_pass_is_too_old():
     for _ in range(3):
         world.next_round(world.by_target({SLICE: BUSY}))
     assert (world.status.reason, labels(world)) == ("CoverageIncomplete", {})
-    assert "too old" in world.status.message
+    assert [each.has_old_passes for each in world.tally.unchecked] == [True]
     world.next_round()
     assert world.readiness == ["Unknown", "True", "Unknown", "True"]
 
@@ -69,7 +71,8 @@ def test_a_resource_that_appears_later_is_unchecked_until_its_turn(coverage):
     world.nodes["c"] = mixed("c")
     world.play()
     assert world.status.reason == "CoverageIncomplete"
-    assert f"{SMALL} (it has not had its turn)" in world.status.message
+    assert world.tally.unchecked == [Unchecked(SMALL, None, has_old_passes=False)]
+    assert world.status.findings[0].facts.variant == "not_run"
     world.next_round()
     assert world.readiness == ["Unknown", "True", "Unknown", "True"]
 
@@ -96,7 +99,8 @@ def test_many_unchecked_resources_are_counted_and_not_cut_off():
     offers = [f"nvidia.com/mig-{n}g.{'9' * 50}gb" for n in range(10, 40)]
     world = World([node("a", devices=dict.fromkeys([SLICE, *offers], 1))], resource=ALL)
     world.play(world.by_target(dict.fromkeys(offers, BUSY)))
-    assert world.status.message.endswith("and 24 more.")
+    assert world.status.message.count("nvidia.com/") == 6
+    assert "24" in world.status.message
 
 
 def test_one_node_coverage_labels_no_node_of_which_it_checked_a_part():

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from migprobe.api.findings import PROBE_REASONS, Reason
 from migprobe.api.spec import ProbeSpec
+from migprobe.api.wording import phrase
 from migprobe.planner.schedule import InvalidSpec
 from migprobe.planner.targets import targets_of
 from tests.support.fleet_world import BUSY, LOW, PASS, SLICE, World, node, only
@@ -101,7 +102,8 @@ def test_a_budget_below_a_nodes_slices_is_pointed_out():
     world = World([node("a", slices=7)], budget=4, coverage="EverySlice")
     assert len(world.play()) == 4
     assert "4 passed, 3 skipped" in world.status.message
-    assert "budget.runs must be 7" in world.status.message
+    counts = {"covered": world.status.coverage, "unhealthy": 0, "needed_budget": 7}
+    assert world.status.message.startswith(phrase("probe_counts", **counts))
 
 
 def test_passes_do_not_push_failures_out_of_the_history():
@@ -136,7 +138,10 @@ def test_the_status_stays_within_its_size_and_shows_rare_causes():
     world = World([node(name) for name in names])
     world.words = '"' * 900
     given = dict(zip(names, [LOW] * (len(names) - len(reasons)) + reasons, strict=True))
-    world.play(lambda node, _: (given[node], 0, 0.5 if node < "010" else 1))
+    for due in world.reconcile():
+        (name,) = world.start(due)
+        world.finish(name, given[due.node], rate=0.5 if due.node < "010" else 1)
+    world.reconcile()
     status = world.status
     assert (status.reason, len(status.causes), len(status.slow)) == (LOW, len(reasons), 5)
     assert len({each.reason for each in status.worst}) == 20

@@ -1,5 +1,119 @@
 # What the operator says of a probe and its runs. Its reasons are defined in probe.yaml.
 
-phrases: {}
+phrases:
+  # Why a node cannot take a burner: the members of planner.nodes.Disruption.
+  node_cordoned: node {{ node }} is cordoned
+  node_not_ready: node {{ node }} is not ready
+  node_changing_layout: node {{ node }} is changing its MIG layout
+  node_being_removed: node {{ node }} is being removed by its autoscaler
+  node_lost_resource: node {{ node }} no longer offers {{ resource }}
+  node_gone: node {{ node }} has left the cluster
+  node_unknown: there is no node {{ node }}
+  nodes_disrupted: "{{ nodes | join(', ') }}{% if more %}, and {{ more }} more{% endif %}"
 
-reasons: {}
+  # A run's progress.
+  run_queued: >-
+    Queued: {% if paused %}the chart's pause switch is on{% else %}other runs use up the budget of
+    the cluster or the node{% endif %}.
+  run_retrying_pod: "Retrying to create the burner pod: {{ error }}"
+  run_unscheduled: >-
+    {% if held_by_tenants %}Waiting for a free {{ resource }}: each is held by a tenant.
+    {% elif why %}Waiting for the scheduler: {{ why }}
+    {% else %}Waiting for the scheduler.{% endif %}
+  run_starting: Starting the burner on {{ node }}.
+  run_loading: Playing two levels of load on {{ node }}.
+  run_measuring: Waiting for the samples to reach Prometheus.
+  run_unhealthy: A device is unhealthy. Waiting in case the device plugin is only restarting.
+
+  # What went wrong with a burner pod.
+  pod_refused: "The burner pod was refused: {{ error }}"
+  pod_cannot_start: "The burner pod cannot start. {{ reason }}: {{ message }}"
+  pod_awaits_sidecar: The burner pod cannot start. It waits for the injected container {{ name }}.
+  pod_start_timeout: >-
+    The burner's container never started, in {{ seconds | number }} s on its node.
+    {% if reason %}The kubelet's last step was {{ reason }}: {{ message }}{% endif %}
+  pod_deleted: The burner pod was deleted before it finished.
+  pod_preempted: A workload needed the device, and the burner gave it up.
+  pod_evicted: The burner pod was evicted ({{ reason }}).
+  pod_ended_by_node: "The node ended the burner pod. {{ reason }}: {{ message }}"
+  pod_never_ran: The burner pod ended without running its container.
+  pod_overran: The burner pod had not finished after {{ seconds | number }} s.
+  pod_out_of_memory: The burner ran out of memory (OOMKilled), and wrote no report.
+  pod_crashed: >-
+    The burner {% if code == 137 %}was killed{% else %}exited{% endif %} with code {{ code }}
+    ({{ reason }}){% if problem %}, and its report is unreadable ({{ problem }})
+    {%- elif not has_report %}, and wrote no report{% endif %}.
+    {% if log %}Its log ends: {{ log }}{% endif %}
+  operator_failed: "The operator failed: {{ error }}"
+
+  # A probe's status.
+  probe_suspended: The probe is suspended.
+  probe_paused: The chart's pause switch is on.
+  probe_passes_too_old: No pass is recent enough to count.
+  probe_no_verdict: No target has a verdict.
+  probe_starting: "{% if repeats %}Repeating a run that did not pass.{% else %}Starting a run.{% endif %}"
+  probe_settling: >-
+    Waiting {{ seconds | number }} s for the exporter of a node that has just joined or changed.
+  probe_counts: >-
+    Of {{ covered.targets | counted("target") }}: {{ covered.in_words() }}.
+    {% if unhealthy %}Unhealthy devices: {{ unhealthy }}.{% endif %}
+    {% if covered.rest_not_seen %}Passed without a reading at rest: {{ covered.rest_not_seen }}.{% endif %}
+    {% if covered.slow %}Slower than their peers: {{ covered.slow }}.{% endif %}
+    {% if needed_budget %}To load all slices of a node together, budget.runs must be {{ needed_budget }}.{% endif %}
+  probe_cause: >-
+    {{ cause }} for {{ targets | counted("target") }}
+    {%- if node %}, {% if several_nodes %}such as {% endif %}on {{ node }}{% endif %}: {{ message }}
+  probe_cannot_create_run: "Retrying to create a ProbeRun: {{ error }}"
+  apply_the_crds: Apply the CRDs of the operator's version with `kubectl apply -f crds/`.
+  status_refused: >-
+    The API server refused the status, so the CRDs may be older than the operator: {{ error }}
+  set_run_now: set the annotation migprobe.dev/run-now to a new value
+
+reasons:
+  CoverageIncomplete:
+    variants:
+      busy:
+        message: &unchecked >-
+          No node has a pass for {% for each in unchecked[:6] %}{{ each.offer }}
+          ({% if each.has_old_passes %}its passes are too old{{ "; " if each.skipped_for }}
+          {%- elif not each.skipped_for %}not run yet{% endif %}{{ each.skipped_for or "" }})
+          {{- ", " if not loop.last }}{% endfor %}
+          {%- if unchecked[6:] %}, and {{ unchecked[6:] | length }} more{% endif %}.
+        fix: &when_free When a device of each is free, {% include "set_run_now" %}.
+      not_run:
+        message: *unchecked
+        fix: Wait for the next round, or {% include "set_run_now" %}.
+      maintenance:
+        message: *unchecked
+        fix: When the maintenance has ended, {% include "set_run_now" %}.
+      not_offered:
+        message: *unchecked
+        fix: Narrow the probe to the resources that a burner can get.
+      carried_over:
+        severity: note
+        message: >-
+          Results from before the last edit or run-now: {{ count }}. They count until a new run
+          gives a verdict there.
+        fix: *when_free
+
+  DeviceUnhealthy:
+    variants:
+      beside_the_targets:
+        severity: warning
+        message: >-
+          Some devices are unhealthy, {% if several_nodes %}such as {% endif %}on {{ node }}: no
+          workload and no burner can get them.
+        fix: A probe with coverage EverySlice names each such node.
+
+  OperatorError:
+    variants:
+      unreadable_status:
+        message: "This release cannot read the run's status: {{ problem }}"
+        fix: A later release wrote it. {% include "run_again" %}
+      status_refused: &status_refused
+        message: '{% include "status_refused" %}'
+        fix: '{% include "apply_the_crds" %} {% include "run_again" %}'
+
+  BurnerFailed:
+    variants:
+      status_refused: *status_refused
