@@ -16,7 +16,7 @@ BUILD_FLAGS ?= --push
 
 .PHONY: demo test check format crds lock kernels test-gpu bench-gpu bench-judge bench-fleet \
 	bench-cli plot has-cupy images check-wheels image-size check-images dist check-packages \
-	check-workflows docs surface fuzz soak acceptance test-node bench-node
+	test-reworded check-workflows docs surface fuzz soak acceptance test-node bench-node
 
 # The second demo has to end in Failed, which is exit code 1.
 demo: $(ENV)
@@ -25,6 +25,9 @@ demo: $(ENV)
 
 test: $(ENV)
 	$(BIN)/pytest --numprocesses=3 --dist=loadgroup --no-loadscope-reorder
+
+test-reworded: $(ENV)
+	$(BIN)/python scripts/reworded.py $(or $(TESTS),tests/unit)
 
 test-node: $(ENV)
 	$(BIN)/pytest tests/node --real-node

@@ -3,7 +3,7 @@ from jinja2 import Environment, UndefinedError
 from jinja2.meta import find_referenced_templates
 from pydantic import ValidationError
 
-from migprobe.api.catalogue import PASSIVE, PHRASES, PROBE, Variant
+from migprobe.api.catalogue import _FILES, PASSIVE, PHRASES, PROBE, Variant
 from migprobe.api.findings import Facts, Reason, Severity, finding, passive_finding
 from migprobe.api.status import RunStatus
 from migprobe.api.wording import render
@@ -30,6 +30,10 @@ def test_every_template_parses_and_includes_only_known_phrases():
     texts = [text or "" for each in (*ENTRIES, *variants) for text in (each.message, each.fix)]
     trees = map(Environment().parse, [*texts, *PHRASES.values()])
     assert {name for tree in trees for name in find_referenced_templates(tree)} <= PHRASES.keys()
+
+
+def test_no_two_files_define_the_same_phrase():
+    assert len(PHRASES) == sum(len(each["phrases"]) for each in _FILES.values())
 
 
 def test_a_status_refuses_a_reason_that_only_explain_gives():

@@ -76,21 +76,22 @@ class Entry(BaseModel, extra="forbid"):
         return (self.variants[name].severity if name else None) or self.severity
 
 
-def _load(name: str) -> Any:
-    return yaml.load((files(__name__) / name).read_bytes(), yaml.CSafeLoader)
+_FILES: dict[str, Any] = {
+    file.name: yaml.load(file.read_bytes(), yaml.CSafeLoader)
+    for file in files(__name__).iterdir()
+    if file.name.endswith(".yaml")
+}
+_probe, _passive = _FILES["probe.yaml"]["reasons"], _FILES["passive.yaml"]["reasons"]
+for _name, _more in _FILES["fleet.yaml"]["reasons"].items():
+    _probe[_name].setdefault("variants", {}).update(_more["variants"])
 
-
-_probe, _fleet, _passive = map(_load, ("probe.yaml", "fleet.yaml", "passive.yaml"))
-for _name, _more in _fleet["reasons"].items():
-    _probe["reasons"][_name].setdefault("variants", {}).update(_more["variants"])
-
-PHRASES: dict[str, str] = _probe["phrases"] | _fleet["phrases"] | _passive["phrases"]
-PROBE = {name: Entry(**entry) for name, entry in _probe["reasons"].items()}
+PHRASES = {name: text for file in _FILES.values() for name, text in file["phrases"].items()}
+PROBE = {name: Entry(**entry) for name, entry in _probe.items()}
 PASSIVE = {
     name: Entry(**entry, layer=PROBE[name].layer, headline=PROBE[name].headline)
     if name in PROBE
     else Entry(**entry)
-    for name, entry in _passive["reasons"].items()
+    for name, entry in _passive.items()
 }
 
 
