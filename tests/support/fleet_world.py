@@ -39,6 +39,10 @@ class World:
     def conditions(self):
         return {each.type: each.status for each in self.status.conditions}
 
+    @property
+    def alerts(self):
+        return {each.reason for each in self.status.causes or [] if each.verdict != "Skipped"}
+
     def edit(self, **spec):
         metadata = self.probe.metadata
         self.probe = self.probe.model_copy(

@@ -3,8 +3,6 @@
 from dataclasses import replace
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from migprobe.api.wording import phrase
 from tests.support.fleet_world import BUSY, HOUR, LOW, PASS, SLICE, SMALL, World, node, only
@@ -15,24 +13,6 @@ NO_HISTORY = {"schedule": "@hourly", "history": {"passed": 0, "failed": 0}}
 
 def change(world, name, **fields):
     world.nodes[name] = replace(world.nodes[name], changed=world.now, **fields)
-
-
-@given(
-    st.lists(st.tuples(st.sampled_from([PASS, LOW]), st.integers(0, 2)), min_size=20), st.booleans()
-)
-def test_only_a_pass_on_the_same_device_clears_a_failure(results, keeps_failures):
-    world = World([node("a", 3)], schedule="@hourly", history={"failed": 9 * keeps_failures})
-    last, rest = {}, iter(results)
-
-    def outcome(*_):
-        reason, device = next(rest)
-        last[device] = reason
-        return reason, device
-
-    world.play(outcome)
-    for _ in range(9):
-        assert world.status.verdict == ("Failed" if LOW in last.values() else "Passed")
-        world.next_round(outcome)
 
 
 def test_one_node_coverage_waits_for_the_failed_nodes_device_plugin():

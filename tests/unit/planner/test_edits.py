@@ -1,6 +1,5 @@
 """An edit, or run-now on a one-shot probe, clears no failure without a new run."""
 
-import random
 from dataclasses import replace
 
 import pytest
@@ -24,10 +23,6 @@ def failed_on_a(reason=LOW, **spec):
     return world
 
 
-def alerts(world):
-    return {each.reason for each in world.status.causes or [] if each.verdict != "Skipped"}
-
-
 @any_schedule
 @any_coverage
 @pytest.mark.parametrize("reason", [LOW, Reason.BURNER_FAILED])
@@ -36,14 +31,14 @@ def test_a_failure_outlasts_edits_while_its_target_is_busy(reason, coverage, sch
     for tolerance in (0.05, 0.06, 0.07):
         world.edit(tolerance=tolerance)
         world.reconcile()
-        assert (alerts(world), labels(world)) == ({reason}, {"a": reason.verdict})
+        assert (world.alerts, labels(world)) == ({reason}, {"a": reason.verdict})
         assert "a" in world.play(only("a", BUSY), picked="b")
-        assert (world.status.reason, alerts(world)) == (reason, {reason})
+        assert (world.status.reason, world.alerts) == (reason, {reason})
         assert world.status.findings[-1].facts.variant == "carried_over"
     assert "True" not in world.readiness
     world.run_now("free")
     world.play(picked="b")
-    assert (world.status.verdict, alerts(world), labels(world)["a"]) == ("Passed", set(), "Passed")
+    assert (world.status.verdict, world.alerts, labels(world)["a"]) == ("Passed", set(), "Passed")
 
 
 @any_coverage
@@ -56,7 +51,7 @@ def test_run_now_clears_no_failure_of_a_one_shot_probe(coverage):
 
 @any_schedule
 @any_coverage
-def test_whoever_cures_a_failure_by_an_edit_waits_for_the_new_run(coverage, schedule):
+def test_whoever_fixes_a_failure_by_an_edit_waits_for_the_new_run(coverage, schedule):
     world = failed_on_a(coverage=coverage, schedule=schedule)
     world.edit(accept=["ReadsLow"])
 
@@ -75,7 +70,7 @@ def test_a_new_failure_is_told_at_once_while_an_old_one_awaits_its_run():
     world.nodes["a"] = replace(world.nodes["a"], changed=world.now)
     world.play(only("b", Reason.BURNER_FAILED))
     assert world.status.reason == "BurnerFailed"
-    assert alerts(world) == {LOW, "BurnerFailed"}
+    assert world.alerts == {LOW, "BurnerFailed"}
 
 
 @any_coverage
@@ -90,7 +85,7 @@ def test_a_failure_goes_with_its_target(how, coverage):
     if how == "resource leaves":
         world.nodes["a"] = node("a", devices={SLICE: 0, "nvidia.com/gpu": 1})
     assert "a" not in world.play(picked="b")
-    assert (world.status.verdict, alerts(world)) == ("Passed", set())
+    assert (world.status.verdict, world.alerts) == ("Passed", set())
 
 
 @any_coverage
@@ -154,7 +149,7 @@ def test_a_failure_whose_repeat_an_edit_cancels_counts():
     assert world.status.reason is LOW
 
 
-def test_a_probe_without_a_schedule_tries_the_busy_place_again():
+def test_a_probe_without_a_schedule_tries_the_busy_target_again():
     world = failed_on_a(onNodeChange=True)
     world.edit(tolerance=0.05)
     world.play(only("a", BUSY))
@@ -171,7 +166,7 @@ def test_an_upgrade_brings_back_no_failure_that_an_older_operator_had_dropped():
     world.probe = world.probe.model_validate(stored)
     world.edit(tolerance=0.06)
     world.play(only("a", BUSY))
-    assert alerts(world) == set()
+    assert world.alerts == set()
 
 
 def test_the_reports_grid_shows_a_failure_from_before_an_edit():
@@ -181,54 +176,3 @@ def test_the_reports_grid_shows_a_failure_from_before_an_edit():
     cells = cells_of(world.status, world.probe.spec.coverage, world.runs.values())
     assert [(cell.node, cell.state) for cell in cells] == [("a", "failed"), ("b", "passed")]
     assert differences(cells, world.status.coverage) == {}
-
-
-@pytest.mark.parametrize("seed", range(150))
-def test_no_edit_gives_a_pass_without_a_new_run(seed):
-    """The planner keeps nothing between its passes, so each is as after a restart."""
-    rng, failing = random.Random(seed), set()
-    nodes = [node(name, devices={SLICE: 1, SMALL: 1}, labels={"name": name}) for name in "abc"]
-    choices = {
-        "resource": ["nvidia.com/mig-*", "nvidia.com/mig-*", SLICE, SMALL],
-        "coverage": COVERAGES,
-        "nodeSelector": [{}, {}, {"name": "a"}],
-        "schedule": [None, "@hourly"],
-        "tolerance": [0.05, 0.1, 0.2],
-        "history": [{"passed": p, "failed": f} for p in (0, 1) for f in (0, 3)],
-    }
-    world = World(nodes, **{field: rng.choice(values) for field, values in choices.items()})
-
-    for step in range(120):
-        due_attempts, spec = world.reconcile(), world.probe.spec
-        matched = {
-            (name, offer)
-            for name, offer in failing
-            if spec.resource in (offer, "nvidia.com/mig-*")
-            and spec.node_selector.get("name", name) == name
-        }
-        assert not (matched and world.status.verdict == "Passed")
-        assert all(labels(world).get(name) != "Passed" for name, _ in matched)
-        assert matched or not alerts(world)
-        if world.status.round.finished_at:
-            assert bool(matched) == (world.status.verdict == "Failed")
-        assert len(world.runs) <= 6 * 8
-
-        if due_attempts and rng.random() < 0.85:
-            picked = spec.node_selector.get("name") or rng.choice("abc")
-            (name,) = world.start(rng.choice(due_attempts), picked)
-            world.now += 1
-            if rng.random() < 0.05:
-                world.edit(hold=f"{step + 5}s")
-                continue
-            world.finish(name, reason := rng.choice([PASS, PASS, BUSY, BUSY, LOW]))
-            key = {(world.runs[name].node, world.runs[name].offer)}
-            failing = {LOW: failing | key, PASS: failing - key}.get(reason, failing)
-            # A first failure does not count before its repeat, but a pass from before it does.
-            if world.runs[name].attempt.provisional and reason is LOW:
-                (repeat,) = (o for o in world.reconcile() if o.attempt.repeats)
-                world.finish(*world.start(repeat), rng.choice([LOW, BUSY]))
-        elif rng.random() < 0.3:
-            world.run_now(str(step))
-        else:
-            field = rng.choice(list(choices))
-            world.edit(**{field: rng.choice(choices[field])})

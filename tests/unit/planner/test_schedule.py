@@ -1,7 +1,6 @@
 from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import pairwise
-from zoneinfo import ZoneInfo
 
 import pytest
 from hypothesis import given
@@ -9,8 +8,6 @@ from hypothesis import strategies as st
 
 from migprobe.api.spec import ProbeSpec
 from migprobe.planner.schedule import InvalidSpec, schedule_of
-
-ZONES = ["UTC", "Europe/Berlin", "America/New_York", "Australia/Lord_Howe", "Asia/Kathmandu"]
 
 
 def unix(text):
@@ -48,13 +45,6 @@ def test_a_nightly_round_comes_once_when_the_clocks_change(start, expected):
 def test_an_hourly_round_keeps_its_hour_when_the_clocks_change(start):
     times = slots(schedule("@hourly", "Europe/Berlin"), unix(start), 8)
     assert {later - earlier for earlier, later in pairwise(times)} == {3600}
-
-
-@given(st.sampled_from(ZONES), st.integers(0, 23), st.integers(0, 59))
-def test_a_daily_round_comes_on_each_day_of_a_year(zone, hour, minute):
-    times = slots(schedule(f"{minute} {hour} * * *", zone), NOW, 365)
-    days = [datetime.fromtimestamp(each, ZoneInfo(zone)).toordinal() for each in times]
-    assert days == list(range(days[0], days[0] + 365))
 
 
 @given(

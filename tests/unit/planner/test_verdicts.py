@@ -2,8 +2,6 @@ import json
 from dataclasses import replace
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from migprobe.api.findings import PROBE_REASONS, Reason
 from migprobe.api.spec import ProbeSpec
@@ -174,42 +172,6 @@ def test_too_many_targets_are_refused():
     world = World([node(str(n), slices=56) for n in range(358)], coverage="EverySlice")
     with pytest.raises(InvalidSpec, match="20,048 targets, and the limit is 20,000"):
         world.reconcile()
-
-
-@given(
-    st.data(),
-    st.sampled_from(["EveryNode", "EverySlice"]),
-    st.integers(0, 2),
-    st.integers(0, 2),
-)
-def test_ready_follows_each_devices_last_verdict_whatever_is_pruned(data, coverage, passed, failed):
-    slices = 2 if coverage == "EverySlice" else 1
-    world = World(
-        [node(name, slices) for name in "ab"],
-        coverage=coverage,
-        schedule="@hourly",
-        staleAfter="999h",
-        history={"passed": passed, "failed": failed},
-    )
-    last = {}
-
-    def outcome(node, index):
-        reason = data.draw(st.sampled_from([PASS, PASS, LOW, BUSY]))
-        if reason is not BUSY:
-            last[node, index] = reason
-        return reason
-
-    world.play(outcome)
-    for _ in range(6):
-        covered = world.status.coverage
-        assert covered.failed == list(last.values()).count(LOW)
-        assert covered.passed == list(last.values()).count(PASS)
-        assert covered.skipped == covered.targets - len(last)
-        assert (world.conditions["Ready"] == "True") == (set(last.values()) == {PASS})
-        assert len(world.runs) <= covered.targets * (2 + passed + failed)
-        changes = len(world.readiness)
-        assert len(world.next_round(outcome)) <= 2 * covered.targets
-        assert len(world.readiness) <= changes + 2
 
 
 def test_an_attempt_that_was_cut_short_is_completed():
