@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from migprobe.api.evidence import Evidence
 from migprobe.api.model import TEXT_BYTES, one_line, seconds
 from migprobe.api.resources import UtilizationProbe
 from migprobe.api.status import ProbeStatus, RunStatus, Situation, Stage, StalledReason
@@ -13,14 +12,13 @@ from migprobe.controller.inventory import Inventory
 from migprobe.controller.rollback import read_run
 from migprobe.controller.settings import Settings
 from migprobe.controller.status import write_status
-from migprobe.judge import judge
 from migprobe.kube.clock import Clock
 from migprobe.kube.cluster import ApiError, Cluster
 from migprobe.planner.conditions import stage_of
-from migprobe.planner.offers import offers_of
 from migprobe.planner.plan import Plan, plan
 from migprobe.planner.records import Record
 from migprobe.planner.schedule import InvalidSpec
+from migprobe.planner.steps import without_a_target
 from migprobe.planner.summary import Summary
 from migprobe.planner.tally import NodeVerdicts, tally
 
@@ -63,7 +61,7 @@ class ProbeReconciler:
         except ApiError as error:
             if not error.is_invalid:
                 raise
-            message = f"{phrase('apply_the_crds')} {phrase('status_refused', error=error)}"
+            message = phrase("probe_status_refused", error=error)
             await self._stall(probe, StalledReason.STATUS_REFUSED, message)
             return REQUEUE_S
 
@@ -84,12 +82,12 @@ class ProbeReconciler:
 
     async def _report(self, probe: UtilizationProbe, summary: Summary) -> float | None:
         """Writes the status. If that can wait, returns for how many seconds."""
-        name = probe.metadata.name
+        name, nodes = probe.metadata.name, self.inventory.nodes
         last = self.last_passes.setdefault(name, LastPass())
         last.shown = {run: await self._status_of(run, last) for run in summary.shown}
         status, situation = summary.outcome(
             {run.name: status for run, status in last.shown.items()},
-            None if summary.plan.histories else self._nothing_offered(probe),
+            None if summary.plan.histories else without_a_target(probe, nodes, self.settings),
         )
         if status.verdict is None and (problem := self.dispatcher.problems.get(name)):
             status = status.model_copy(update={"message": problem})
@@ -112,18 +110,6 @@ class ProbeReconciler:
             await self.inventory.runs.refresh(self.cluster, record.name)
             raise ApiError(404, f"{record.name} is gone")
         return run.status
-
-    def _nothing_offered(self, probe: UtilizationProbe) -> RunStatus:
-        spec = probe.spec
-        nodes = [node for node in self.inventory.nodes.values() if node.has(spec.node_selector)]
-        evidence = Evidence(
-            resource=spec.offer,
-            tolerance=spec.tolerance,
-            cadence=self.settings.cadence,
-            started_at=probe.metadata.creation_timestamp.timestamp(),
-            offers=offers_of(nodes, spec.offer),
-        )
-        return judge(evidence).as_status()
 
     async def _write(
         self, probe: UtilizationProbe, status: ProbeStatus, situation: Situation

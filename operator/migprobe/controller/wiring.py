@@ -98,10 +98,9 @@ class Operator:
 
     async def _remove_abandoned(self, _: str) -> None:
         """Force-deletes burners that are still pulling, or a tenant would wait for the pull."""
-        for name in [
-            name for name, pod in self.inventory.live_pods.items() if is_deleted_before_start(pod)
-        ]:
-            await self._cluster.delete(self.inventory.pods.path, name, force=True)
+        for name, pod in list(self.inventory.live_pods.items()):
+            if is_deleted_before_start(pod):
+                await self._cluster.delete(self.inventory.pods.path, name, force=True)
 
     def _on_probe(self, name: str) -> None:
         self._probes.add(name)

@@ -9,19 +9,13 @@ from typing import Protocol
 from migprobe.api.evidence import Evidence, PodError, PodFailure
 from migprobe.api.findings import Reason, finding
 from migprobe.api.model import Json, unix
-from migprobe.api.resources import ProbeRun
+from migprobe.api.resources import ProbeRun, UtilizationProbe
 from migprobe.api.status import RunStatus, Stage
 from migprobe.api.wording import phrase
 from migprobe.judge import Judgement, judge
+from migprobe.planner import offers
 from migprobe.planner.names import pod_name
-from migprobe.planner.offers import (
-    Nodes,
-    disrupted_nodes,
-    in_maintenance,
-    matching,
-    offers_of,
-    with_unhealthy_devices,
-)
+from migprobe.planner.offers import Nodes
 from migprobe.planner.pod_spec import cadence_of
 from migprobe.planner.pod_start import start_failure, start_timeout
 from migprobe.planner.pod_state import (
@@ -71,23 +65,29 @@ class RequestError(Protocol):
     def stable_message(self) -> str: ...
 
 
-def first_evidence(run: ProbeRun, settings: PlannerSettings) -> Evidence:
+def first_evidence(owner: ProbeRun | UtilizationProbe, settings: PlannerSettings) -> Evidence:
     return Evidence(
-        resource=run.spec.offer,
-        tolerance=run.spec.tolerance,
-        accept=run.spec.accept,
+        resource=owner.spec.offer,
+        tolerance=owner.spec.tolerance,
+        accept=owner.spec.accept,
         cadence=settings.cadence,
-        started_at=run.metadata.creation_timestamp.timestamp(),
-        node=run.spec.node,
+        started_at=owner.metadata.creation_timestamp.timestamp(),
+        node=owner.spec.node if isinstance(owner, ProbeRun) else None,
     )
 
 
+def without_a_target(probe: UtilizationProbe, nodes: Nodes, settings: PlannerSettings) -> RunStatus:
+    selected = [node for node in nodes.values() if node.has(probe.spec.node_selector)]
+    found = offers.offers_of(selected, probe.spec.offer)
+    return judge(first_evidence(probe, settings).adding(offers=found)).as_status()
+
+
 def without_a_node(run: ProbeRun, evidence: Evidence, nodes: Nodes) -> Judgement:
-    broken = with_unhealthy_devices(run.spec, nodes)
-    if not broken and (disrupted := disrupted_nodes(run.spec, nodes)):
-        return judge(in_maintenance(evidence, disrupted))
-    offers = offers_of(matching(run.spec, nodes), run.spec.offer)
-    return judge(evidence.adding(offers=offers, node=broken or evidence.node))
+    broken = offers.with_unhealthy_devices(run.spec, nodes)
+    if not broken and (disrupted := offers.disrupted_nodes(run.spec, nodes)):
+        return judge(offers.in_maintenance(evidence, disrupted))
+    found = offers.offers_of(offers.matching(run.spec, nodes), run.spec.offer)
+    return judge(evidence.adding(offers=found, node=broken or evidence.node))
 
 
 def queued(evidence: Evidence, settings: PlannerSettings) -> Waiting:

@@ -9,7 +9,7 @@ from migprobe.kube.cluster import EVENTS, NODES
 from migprobe.planner import dra
 from tests.support.fake_clock import simulated
 from tests.support.fake_cluster import now
-from tests.support.simulation import PODS, PROBES, RUNS, simulation
+from tests.support.simulation import PODS, PROBES, RUNS, SLICE, simulation
 
 PASSED = ("Passed", "TelemetryAgrees")
 
@@ -126,6 +126,16 @@ async def test_an_invalid_spec_is_stalled_and_starts_no_pod(kind, spec, reason):
         sim.apply(**kind, **spec)
         await asyncio.sleep(60)
         assert (sim.reasons(PROBES) + sim.reasons(RUNS), sim.api.created(PODS)) == ([reason], [])
+
+
+@pytest.mark.parametrize("coverage", ["OneNode", "EveryNode"])
+@simulated
+async def test_a_resource_that_no_node_offers_is_skipped(coverage):
+    async with simulation() as sim:
+        sim.start_operator()
+        sim.apply(resource="nvidia.com/gpu", coverage=coverage)
+        assert await sim.outcome() == ("Skipped", "ResourceNotOffered")
+        assert sim.status()["evidence"]["offers"]["resources"] == [SLICE]
 
 
 @simulated

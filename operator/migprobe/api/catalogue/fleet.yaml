@@ -65,8 +65,8 @@ phrases:
     {%- if node %}, {% if several_nodes %}such as {% endif %}on {{ node }}{% endif %}: {{ message }}
   probe_cannot_create_run: "Retrying to create a ProbeRun: {{ error }}"
   apply_the_crds: Apply the CRDs of the operator's version with `kubectl apply -f crds/`.
-  status_refused: >-
-    The API server refused the status, so the CRDs may be older than the operator: {{ error }}
+  probe_status_refused: >-
+    The API server refused the status. {% include "apply_the_crds" %} It said: {{ error }}
   set_run_now: set the annotation migprobe.dev/run-now to a new value
 
 reasons:
@@ -111,7 +111,7 @@ reasons:
         message: "This release cannot read the run's status: {{ problem }}"
         fix: A later release wrote it. {% include "run_again" %}
       status_refused: &status_refused
-        message: '{% include "status_refused" %}'
+        message: "The API server refused the status of the run: {{ error }}"
         fix: '{% include "apply_the_crds" %} {% include "run_again" %}'
 
   BurnerFailed:
