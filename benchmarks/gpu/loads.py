@@ -10,9 +10,9 @@ from typing import Any
 import cupy
 import numpy as np
 
-from migburn.burn import play_watched
+from migburn.burn import play_monitored
 from migburn.device import Device, Load, Sensors
-from migburn.watch import Watch
+from migburn.monitor import SensorMonitor
 
 SIZE = 8192  # gpu-burn's
 DTYPES = {Load.TENSOR: "f2", Load.FP32: "f4", Load.FP64: "f8"}
@@ -35,7 +35,7 @@ class Result:
 
 
 def ours(device: Device, level: float, seconds: float) -> Result:
-    phase, sms = play_watched(device, level, seconds), device.identity.sms
+    phase, sms = play_monitored(device, level, seconds), device.identity.sms
     if phase.wrong or phase.checked_sms != sms:
         raise SystemExit(f"{device.kernel.name} on {sms} SMs failed its self-check: {phase}")
     rate = phase.tera_ops / (phase.end - phase.start)
@@ -50,7 +50,7 @@ def cublas(load: Load, data: Data, sensors: Sensors, seconds: float) -> Result:
     cupy.matmul(a, b, out=out)
     stream.synchronize()
     queued: deque[Any] = deque()
-    watch, began, products = Watch(sensors, seconds), time.monotonic(), 0
+    monitor, began, products = SensorMonitor(sensors, seconds), time.monotonic(), 0
     while time.monotonic() - began < seconds:
         cupy.matmul(a, b, out=out)
         products += 1
@@ -59,7 +59,7 @@ def cublas(load: Load, data: Data, sensors: Sensors, seconds: float) -> Result:
             queued.popleft().synchronize()
     stream.synchronize()
     rate = products * 2 * SIZE**3 / (time.monotonic() - began) / 1e12
-    return Result(rate, _needed(watch.counters))
+    return Result(rate, _needed(monitor.counters))
 
 
 @cache

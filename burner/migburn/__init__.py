@@ -1,1 +1,1 @@
-"""A known GPU load that is its own witness."""
+"""A GPU load generator that measures and checks its own work."""

@@ -9,8 +9,9 @@ from migburn.device import Kernel, Load
 from migburn.failure import BurnError, Cause
 from migburn.rates import Capability
 
-LEDGER_ROWS = 1024
-# Long enough to hide the witness's own work, and no pause even at a tenth of the clock.
+MAX_SMS = 1024
+# A lap is the work between two looks at the timer. This one is long enough to hide the recorder's
+# own work, and too short to count as a pause even at a tenth of the clock.
 LAP_CYCLES = 32_768
 FIRST_WITH_TENSOR_CORES = (7, 0)
 OLDEST_BY_CUDA = {12: (5, 0), 13: (7, 5)}
@@ -37,22 +38,22 @@ class Product:
 
 @dataclass(frozen=True)
 class Build:
-    """Its threads and their registers leave room for one block on an SM."""
+    """A kernel's source and sizes. Its threads and registers leave room for one block per SM."""
 
     kernel: Kernel
     file: str
     threads: int
     rounds: int
-    """In a lap."""
+    """The rounds in a lap."""
     product: Product | None = None
-    own_defines: dict[str, int | str] = field(default_factory=dict)
+    extra_defines: dict[str, int | str] = field(default_factory=dict)
     arch_suffix: str = ""
 
     def defines(self) -> dict[str, int | str]:
-        sizes = {"THREADS": self.threads, "ROUNDS": self.rounds, "LEDGER_ROWS": LEDGER_ROWS}
+        sizes = {"THREADS": self.threads, "ROUNDS": self.rounds, "MAX_SMS": MAX_SMS}
         if self.product:
             sizes |= {"M": self.product.m, "N": self.product.n, "K": self.product.k}
-        return {**sizes, **self.own_defines}
+        return {**sizes, **self.extra_defines}
 
     def target(self, capability: Capability) -> str:
         return "sm_{}{}".format(*capability) + self.arch_suffix
@@ -76,7 +77,7 @@ def attempts(load: Load, chip: Chip, cuda_major: int) -> Iterator[tuple[Build, s
 
 
 def tuned_build(load: Load, chip: Chip) -> Build | None:
-    """None where the portable build is the best that there is."""
+    """The build that is tuned for this GPU, or None if the portable one is the best."""
     peak, hopper = rates.peak(load, chip.capability, chip.model), chip.capability == (9, 0)
     if load is Load.TENSOR and chip.capability in rates.LEAST and chip.capability >= (8, 0):
         due = peak or rates.least(load, chip.capability)
@@ -91,7 +92,7 @@ def tuned_build(load: Load, chip: Chip) -> Build | None:
     if load is Load.FP64 and peak:
         kernel = Kernel("mma.sync.f64", "tensor", "tight", peak)
         build = _product(kernel, "dmma.cu", Product(64, 128, 16, "f8"))
-        return replace(build, own_defines={"TILE_ROWS": 16 if hopper else 8})
+        return replace(build, extra_defines={"TILE_ROWS": 16 if hopper else 8})
     return None
 
 
@@ -111,14 +112,14 @@ def portable_build(load: Load, chip: Chip) -> Build:
 
 
 def buffer_words(build: Build, sms: int, l2_bytes: int, free_bytes: int) -> int:
-    """The size of the memory load's buffer, of which each warp gets as much."""
+    """The size of the memory load's buffer, which the warps share equally."""
     words_in_a_lap = sms * build.threads * build.rounds
     size = min(L2_SIZES_WANTED * l2_bytes, free_bytes // 2)
     words = size // WORD_BYTES // words_in_a_lap * words_in_a_lap
     if words * WORD_BYTES < max(L2_SIZES_NEEDED * l2_bytes, 1):
         raise BurnError(
             Cause.OUT_OF_MEMORY,
-            f"the device has {free_bytes >> 20} MiB free, too little for a buffer that defeats "
+            f"the device has {free_bytes >> 20} MiB free, too little for a buffer well above "
             f"its {l2_bytes >> 20} MiB cache",
         )
     return words
@@ -131,7 +132,7 @@ def _product(kernel: Kernel, file: str, product: Product) -> Build:
 def _fma(kernel: Kernel, real: str) -> Build:
     threads, sums = 512, 32 if real == "float" else 16
     rounds = _rounds(kernel, threads * sums)
-    return Build(kernel, "fma.cu", threads, rounds, own_defines={"REAL": real, "SUMS": sums})
+    return Build(kernel, "fma.cu", threads, rounds, extra_defines={"REAL": real, "SUMS": sums})
 
 
 def _rounds(kernel: Kernel, multiply_adds: int) -> int:

@@ -1,4 +1,4 @@
-"""A whole burn, as a series of ever fuller reports."""
+"""Runs both load levels, and yields the report each time that it grows."""
 
 import signal
 import time
@@ -9,9 +9,9 @@ from threading import Thread
 
 from migburn.device import Device, Gpu, Load
 from migburn.failure import BurnError, Cause
+from migburn.monitor import SensorMonitor
 from migburn.report import Report
 from migburn.sequence import Clock, Phase, play
-from migburn.watch import Watch
 
 
 def burn(
@@ -22,36 +22,36 @@ def burn(
     stop_on: Iterable[signal.Signals],
     clock: Clock,
 ) -> Iterator[Report]:
-    """The work runs on a thread, so that a signal ends the series even if CUDA hangs."""
-    news: SimpleQueue[Report | BurnError | None] = SimpleQueue()
+    """The reports so far. The work runs on a thread, so a signal ends it even if CUDA hangs."""
+    updates: SimpleQueue[Report | BurnError | None] = SimpleQueue()
 
     def work() -> None:
         try:
             for report in _reports(find, load, level, hold, clock):
-                news.put(report)
-            news.put(None)
+                updates.put(report)
+            updates.put(None)
         except BurnError as error:
-            news.put(error)
+            updates.put(error)
         except Exception as error:
-            news.put(BurnError(Cause.UNEXPECTED, f"{type(error).__name__}: {error}"))
+            updates.put(BurnError(Cause.UNEXPECTED, f"{type(error).__name__}: {error}"))
 
     def stop(number: int, _: object) -> None:
-        news.put(BurnError(Cause.STOPPED, f"stopped by {signal.Signals(number).name}"))
+        updates.put(BurnError(Cause.STOPPED, f"stopped by {signal.Signals(number).name}"))
 
     for number in stop_on:
         signal.signal(number, stop)
     Thread(target=work, daemon=True).start()
     report = Report(load=load)
-    while isinstance(latest := news.get(), Report):
+    while isinstance(latest := updates.get(), Report):
         yield (report := latest)
     if latest:
         yield replace(report, error=str(latest), cause=latest.cause)
 
 
-def play_watched(device: Device, level: float, hold: float, clock: Clock = time) -> Phase:
-    watch = Watch(device.sensors, hold)
+def play_monitored(device: Device, level: float, hold: float, clock: Clock = time) -> Phase:
+    monitor = SensorMonitor(device.sensors, hold)
     phase = play(device, level, hold, clock)
-    return replace(phase, clock_events=watch.clock_events, counters=watch.counters)
+    return replace(phase, clock_events=monitor.clock_events, counters=monitor.counters)
 
 
 def _reports(
@@ -64,5 +64,5 @@ def _reports(
     report = replace(report, kernel=kernel.name, pipe=kernel.pipe, expectation=kernel.expectation)
     yield (report := replace(report, fallback=device.fallback))
     for each in (1.0, level):
-        phase = play_watched(device, each, hold, clock)
+        phase = play_monitored(device, each, hold, clock)
         yield (report := replace(report, phases=[*report.phases, phase]))

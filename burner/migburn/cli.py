@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from importlib.metadata import version
 from pathlib import Path
 from typing import NoReturn, TextIO
 
@@ -31,15 +32,18 @@ def _find_real_gpu() -> Gpu:
 
 def main(find: Callable[[], Gpu] = _find_real_gpu, clock: Clock = time) -> NoReturn:
     args = _parser().parse_args()
+    if args.version:
+        _print(f"migburn {version('migprobe')}")
+        sys.exit()
     load = Load(args.load)
     reports = burn(find, load, args.level, args.hold, (signal.SIGTERM, signal.SIGINT), clock)
     report = Report(load=load)
     for newer in reports:
-        _log_news(report, newer)
+        _log_changes(report, newer)
         report = newer
     if args.report:
         _save(args.report, report)
-    _say(report.to_json())
+    _print(report.to_json())
     # Not sys.exit, which would wait for CUDA's clean-up. The driver frees the device.
     os._exit(_exit_code(report))
 
@@ -50,7 +54,7 @@ def _exit_code(report: Report) -> int:
     return EXIT_UNFINISHED if report.error else 0
 
 
-def _log_news(old: Report, new: Report) -> None:
+def _log_changes(old: Report, new: Report) -> None:
     if new.device and not old.device:
         _log("device", **as_fields(new.device))
     if new.kernel and not old.kernel:
@@ -60,10 +64,10 @@ def _log_news(old: Report, new: Report) -> None:
 
 
 def _log(event: str, **fields: object) -> None:
-    _say(json.dumps({"event": event, **fields}))
+    _print(json.dumps({"event": event, **fields}))
 
 
-def _say(line: str, stream: TextIO = sys.stdout) -> None:
+def _print(line: str, stream: TextIO = sys.stdout) -> None:
     # A closed pipe or a full disk must not cost the report file or the exit code.
     with suppress(OSError):
         print(line, file=stream, flush=True)
@@ -73,15 +77,15 @@ def _save(path: Path, report: Report) -> None:
     try:
         path.write_text(report.to_json())
     except OSError as error:
-        _say(f"migburn: cannot write {str(path)!r}: {error.strerror}", sys.stderr)
+        _print(f"migburn: cannot write {str(path)!r}: {error.strerror}", sys.stderr)
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="migburn",
-        description="Play a full, then a lower load on the first visible GPU or MIG device. "
+        description="Run a full, then a lower load on the first visible GPU or MIG device. "
         "Prints JSON lines; the last is the report.",
-        epilog="Exit code: 0 played, 1 wrong results, 2 usage error, 3 could not finish.",
+        epilog="Exit code: 0 done, 1 wrong results, 2 usage error, 3 could not finish.",
     )
     parser.add_argument(
         "--load", choices=[load.value for load in Load], default="tensor", help="the work (tensor)"
@@ -101,21 +105,10 @@ def _parser() -> argparse.ArgumentParser:
         help=f"the second level, as a share of full load (0.5; from {MIN_LEVEL} to {MAX_LEVEL})",
     )
     parser.add_argument("--report", type=_writable, metavar="FILE", help="also write it here")
-    parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
+    parser.add_argument(
+        "--version", action="store_const", const=True, help="show the version and exit"
+    )
     return parser
-
-
-class _ShowVersion(argparse.Action):
-    """argparse's own needs the version at every start, and a bare checkout has none."""
-
-    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> NoReturn:
-        from importlib.metadata import PackageNotFoundError, version
-
-        try:
-            _say(f"migburn {version('migprobe')}")
-        except PackageNotFoundError:
-            parser.error("argument --version: migprobe is not installed, so it has no version")
-        parser.exit()
 
 
 def _hold(text: str) -> float:

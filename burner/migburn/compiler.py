@@ -1,4 +1,4 @@
-"""NVRTC, in a child process, which takes the compiler's 100 MB with it when it ends.
+"""Runs NVRTC in a child process, so that the compiler's 100 MB are freed when it ends.
 
 It is called directly, since CuPy's own compile step needs a GPU, and cannot target sm_90a.
 """
@@ -28,7 +28,7 @@ def compile_kernel(build: Build, target: str) -> tuple[bytes, str]:
 
 
 def _for_any_driver(ptx: bytes) -> bytes:
-    """A driver refuses a PTX version above its own, whatever the instructions.
+    """The PTX with its version lowered to x.0, since a driver refuses one above its own.
 
     Each driver that can run this CUDA knows the version x.0, and the portable kernels need no more.
     """

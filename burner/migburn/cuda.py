@@ -8,19 +8,19 @@ from typing import Any
 import cupy
 import numpy as np
 
-from migburn.builds import LEDGER_ROWS, WORD_BYTES, Build, Product, buffer_words
+from migburn.builds import MAX_SMS, WORD_BYTES, Build, Product, buffer_words
 from migburn.compiler import compile_kernel
 from migburn.device import Identity, Sensors, Tally
 from migburn.driver import OUT_OF_MEMORY
 from migburn.failure import BurnError, Cause
 
-LEDGER_COLUMNS, SPAN_BYTES = 6, 8  # as in kernels/common.cuh
+TOTALS_PER_SM, SPAN_BYTES = 6, 8  # as in kernels/common.cuh
 UNDER_LOAD = Cause.DEVICE_FAULT, "CUDA failed under load"
 
 
 @contextmanager
-def explained(cause: Cause, what: str) -> Iterator[None]:
-    """Turns CuPy's errors into the report's."""
+def _as_burn_error(cause: Cause, what: str) -> Iterator[None]:
+    """Turns CuPy's errors into BurnError."""
     try:
         yield
     except (MemoryError, cupy.cuda.runtime.CUDARuntimeError, cupy.cuda.driver.CUDADriverError) as e:
@@ -36,23 +36,23 @@ class CudaDevice:
         self._build = build
         self._queued: deque[tuple[Any, Any]] = deque()
         image, _ = compile_kernel(build, target)
-        with explained(Cause.UNSUPPORTED, f"the driver refuses {build.file} for {target}"):
+        with _as_burn_error(Cause.UNSUPPORTED, f"the driver refuses {build.file} for {target}"):
             self._module = cupy.cuda.function.Module()
             self._module.load(image)
             self._burst = self._module.get_function("burst")
-        with explained(Cause.DEVICE_FAULT, "CUDA failed before the load"):
-            self._ledger = cupy.zeros((LEDGER_ROWS, LEDGER_COLUMNS), "u8")
+        with _as_burn_error(Cause.DEVICE_FAULT, "CUDA failed before the load"):
+            self._totals = cupy.zeros((MAX_SMS, TOTALS_PER_SM), "u8")
             self._data = self._prepare_data()
             # A burst of no length keeps the cost of a first launch out of the first phase.
             self._queue_burst(0)
-            self._tallied = self._ledger.get()
+            self._tallied = self._totals.get()
             self._queued.clear()
 
-    @explained(*UNDER_LOAD)
+    @_as_burn_error(*UNDER_LOAD)
     def launch(self, seconds: float) -> None:
         self._queue_burst(seconds)
 
-    @explained(*UNDER_LOAD)
+    @_as_burn_error(*UNDER_LOAD)
     def finish(self) -> float:
         done, spans = self._queued.popleft()
         done.synchronize()
@@ -61,9 +61,9 @@ class CudaDevice:
         # The timer's low 32 bits wrap around, and their differences do not.
         return int(np.ptp(times_ns - times_ns[0])) / 1e9
 
-    @explained(*UNDER_LOAD)
+    @_as_burn_error(*UNDER_LOAD)
     def tally(self) -> Tally:
-        before, self._tallied = self._tallied, self._ledger.get()
+        before, self._tallied = self._tallied, self._totals.get()
         by_sm = (self._tallied - before).T.tolist()
         operations, checked, wrong, cycles, nanoseconds, paused_ns = by_sm
         return Tally(
@@ -78,7 +78,7 @@ class CudaDevice:
     def _queue_burst(self, seconds: float) -> None:
         spans = cupy.cuda.alloc_pinned_memory(SPAN_BYTES * self.identity.sms)
         duration_ns = np.int32(seconds * 1e9)
-        self._run(self._burst, duration_ns, self._ledger, np.uintp(spans.ptr), *self._data)
+        self._run(self._burst, duration_ns, self._totals, np.uintp(spans.ptr), *self._data)
         # A blocking event sleeps in synchronize() where the default one spins.
         done = cupy.cuda.Event(block=True, disable_timing=True)
         done.record()
@@ -103,18 +103,18 @@ class CudaDevice:
 def first_that_runs(
     identity: Identity, sensors: Sensors, attempts: Iterable[tuple[Build, str]]
 ) -> CudaDevice:
-    refusals: list[BurnError] = []
+    errors: list[BurnError] = []
     for build, target in attempts:
         try:
             device = CudaDevice(identity, sensors, build, target)
         except BurnError as error:
             if error.cause is not Cause.UNSUPPORTED:
                 raise
-            refusals.append(error)
+            errors.append(error)
         else:
-            device.fallback = str(refusals[0]) if refusals else None
+            device.fallback = str(errors[0]) if errors else None
             return device
-    raise refusals[0]
+    raise errors[0]
 
 
 def _operands_and_product(product: Product) -> tuple[Any, Any]:

@@ -1,4 +1,4 @@
-"""What the sequencer needs of a GPU."""
+"""The interface to a GPU, real or simulated."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -25,7 +25,7 @@ class Instance:
 
 @dataclass(frozen=True)
 class Identity:
-    """`uuid` and `name` are the physical GPU's, also on MIG, as in the exporter's labels."""
+    """A device's identity. As in the exporter, `uuid` and `name` are the physical GPU's on MIG."""
 
     uuid: str
     name: str
@@ -42,21 +42,21 @@ class Identity:
 class Kernel:
     name: str
     pipe: str | None
-    """The pipe whose activity it is known to move."""
+    """The pipe whose activity counter the kernel is known to raise."""
     expectation: Literal["tight", "wide"]
-    """Tight if it is known to come close to what is due, and to fill the pipe."""
+    """Tight if the kernel is known to come close to the expected rate, and to fill the pipe."""
     due_per_sm_clock: int = 0
     due_per_second: float = 0
-    """In place of the above, for work that does not follow the SMs' clock."""
+    """The expected rate of work that does not follow the SMs' clock."""
 
     def due(self, sms: int, clock_hz: float) -> float:
-        """Operations a second."""
+        """The expected operations per second."""
         return self.due_per_second or self.due_per_sm_clock * sms * clock_hz
 
 
 @dataclass(frozen=True)
 class Tally:
-    """What the device itself counted."""
+    """The counts that the kernel made on the device."""
 
     operations: int
     checked: int
@@ -64,11 +64,11 @@ class Tally:
     wrong_by_sm: dict[int, int]
     clock_hz: float
     paused_s: float
-    """For how long, in the middle of a burst, the average SM did none of its work."""
+    """The time for which the average SM stood still during bursts."""
 
 
 class Sensors(Protocol):
-    """What the driver sees from outside the kernel. Each gives None if it is not readable."""
+    """The driver's readings of the device. Each is None if it cannot be read."""
 
     def clock_events(self) -> int | None:
         """NVML's bit mask of what holds the clocks down right now."""
@@ -82,7 +82,7 @@ class Device(Protocol):
     kernel: Kernel
     sensors: Sensors
     fallback: str | None
-    """Why it does not run the kernel that was made for it."""
+    """The reason why a portable kernel runs in place of the tuned one."""
 
     def launch(self, seconds: float) -> None:
         """Queue one burst, in which every SM works for that long."""

@@ -16,7 +16,7 @@ FIRST_DRIVERS = {12: 525, 13: 580}
 
 
 class Attribute(IntEnum):
-    """From cuda.h. CuPy would make a context to read them, which a full device refuses."""
+    """Attributes from cuda.h. CuPy would make a context for them, which a full GPU refuses."""
 
     CLOCK_KHZ = 13
     SMS = 16

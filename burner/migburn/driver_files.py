@@ -1,4 +1,4 @@
-"""What the kernel driver tells through /proc and /dev. A container may lack any of it."""
+"""The kernel driver's files in /proc and /dev. A container may lack any of them."""
 
 import re
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ class DriverFiles:
         return self._information(bus_id, r"^GPU UUID:\s*(GPU-[0-9a-f-]{36})$")
 
     def only_gpu_instance(self, bus_id: str) -> int | None:
-        """CUDA needs an instance's capability file to use it. So if only one has, it is ours."""
+        """The id of the only instance with a capability file here, which CUDA needs to use it."""
         if (gpu := self._information(bus_id, r"^Device Minor:\s*(\d+)$")) is None:
             return None
         minors = re.findall(r"(?m)^(\S+) (\d+)$", self._read("nvidia-caps/mig-minors"))

@@ -19,7 +19,7 @@ class Cause(StrEnum):
 
 
 class BurnError(Exception):
-    """A failure whose message is fit for the report."""
+    """A failure whose message goes into the report."""
 
     def __init__(self, cause: Cause, message: str) -> None:
         super().__init__(message)

@@ -20,12 +20,12 @@ from migburn.mps import shared_by_mps, sign_of_mps
 from migburn.nvml import Nvml, list_devices, start_nvml
 from migburn.sensors import NvmlSensors
 
-EXPLAINS = {
+LATER_FAILURE = {
     Cause.NO_PERMISSION: Cause.NO_DEVICE,
     Cause.NVML_REFUSED: Cause.NO_DEVICE,
     Cause.NVML_MISSING: Cause.NVML_REFUSED,
 }
-"""Why NVML did not start, and the later failure of which that is the real cause."""
+"""For each reason why NVML does not start, the later failure that it causes."""
 
 
 @dataclass(frozen=True)
@@ -58,10 +58,10 @@ def open_gpu(
     files: DriverFiles,
     environment: MutableMapping[str, str],
 ) -> RealGpu:
-    """Makes no context."""
+    """The GPU, identified without making a CUDA context."""
     with _nvml_if_it_starts(nvml_library) as nvml:
         visible = list_devices(nvml)
-        keep_to_allocated_device(environment, visible, list_is_whole=not nvml.refusals)
+        keep_to_allocated_device(environment, visible, list_is_complete=not nvml.refusals)
         cuda_major = import_cupy()
         driver.start(cuda_major)
         if driver.is_mps_client():
@@ -82,11 +82,11 @@ def open_gpu(
 
 
 def keep_to_allocated_device(
-    environment: MutableMapping[str, str], visible: Collection[str], list_is_whole: bool
+    environment: MutableMapping[str, str], visible: Collection[str], list_is_complete: bool
 ) -> None:
-    """A pod that sees every GPU would otherwise load the first, which may be a tenant's."""
+    """Selects the allocated device. A pod that sees every GPU would otherwise load the first."""
     allocated = environment.get("NVIDIA_VISIBLE_DEVICES", "")
-    if list_is_whole:
+    if list_is_complete:
         has_to_choose = len(visible) > 1 and allocated in visible
     else:
         has_to_choose = bool(re.fullmatch("(GPU|MIG)-[0-9a-f-]{36}", allocated))
@@ -104,13 +104,13 @@ def _nvml_if_it_starts(library: Any) -> Iterator[Nvml]:
     try:
         yield nvml
     except BurnError as error:
-        if not_started and EXPLAINS.get(not_started.cause) is error.cause:
+        if not_started and LATER_FAILURE.get(not_started.cause) is error.cause:
             raise BurnError(not_started.cause, f"{not_started}, and {error}") from error
         raise
 
 
 def _import_cupy() -> int:
-    """The major version of the CUDA that it was built for."""
+    """The major version of the CUDA that CuPy was built for."""
     # Importing CuPy creates this folder, which a read-only root forbids. Nothing is cached in it.
     os.environ.setdefault("CUPY_CACHE_DIR", "/")
     # NumPy would start a thread for each of the node's cores.

@@ -1,6 +1,6 @@
 """Finds the (parent UUID, GPU instance id) under which the exporter knows our CUDA device.
 
-Each fact is asked of NVML first, and then of a source that is as sure. None is ever guessed.
+Each fact comes from NVML, or else from an equally reliable source. None is guessed.
 """
 
 import re
@@ -30,7 +30,7 @@ def identify(
         uuid = as_whole
     else:
         parent = nvml.ask("nvmlDeviceGetUUID", handles.gpu) or files.gpu_uuid(cuda.bus_id)
-        uuid = _needed(parent, "the physical GPU's UUID", nvml)
+        uuid = _required(parent, "the physical GPU's UUID", nvml)
     if uuid == as_whole and (nvml.mig_is_on(handles.gpu) or MIG_NAME.search(cuda.name)):
         message = f"MIG is on for {uuid}, but CUDA named none of its instances"
         raise BurnError(Cause.NO_DEVICE, message)
@@ -70,15 +70,15 @@ def _instance(
         sizes = _sizes_by_name(nvml.ask("nvmlDeviceGetName", handles.device), cuda.name)
     parent_slices = nvml.ask("nvmlDeviceGetMaxMigDeviceCount", handles.gpu) or _slices_of(product)
     return Instance(
-        _needed(id_, "the GPU instance's id", nvml),
-        *_needed(sizes, "the instance's size", nvml),
-        parent_slices=_needed(parent_slices, "the whole GPU's size", nvml),
+        _required(id_, "the GPU instance's id", nvml),
+        *_required(sizes, "the instance's size", nvml),
+        parent_slices=_required(parent_slices, "the whole GPU's size", nvml),
         memory_mib=attributes.memorySizeMB if attributes else cuda.memory_mib,
     )
 
 
 def _sizes_by_name(nvml_name: str | None, cuda_name: str) -> tuple[int, int] | None:
-    """Of the GPU instance and the compute instance: 3 and 1 for MIG 1c.3g.20gb."""
+    """The sizes of the GPU instance and the compute instance: 3 and 1 for MIG 1c.3g.20gb."""
     if found := MIG_NAME.search(nvml_name or ""):
         return int(found["slices"]), int(found["compute"] or found["slices"])
     # CUDA is not known to name a compute instance, so its 3g may be a part of one. A 1g has none.
@@ -92,9 +92,9 @@ def _slices_of(product: str) -> int | None:
     return next(known, None)
 
 
-def _needed(fact: T | None, what: str, nvml: Nvml) -> T:
+def _required(fact: T | None, what: str, nvml: Nvml) -> T:
     if fact is None:
         refusals = ", ".join(f"{call}: {error}" for call, error in nvml.refusals.items())
-        message = f"{what} cannot be had without NVML ({refusals or 'it does not know the device'})"
+        message = f"{what} is unknown without NVML ({refusals or 'it does not know the device'})"
         raise BurnError(Cause.NVML_REFUSED, message)
     return fact

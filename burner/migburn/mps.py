@@ -1,4 +1,4 @@
-"""Under MPS, CUDA may show only part of the SMs, while the exporter reports them all."""
+"""Detects MPS, under which CUDA may get only part of the SMs that the exporter reports."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -18,7 +18,7 @@ DEFAULT_PID_FILE = Path("tmp/nvidia-mps/nvidia-cuda-mps-control.pid")
 
 
 def sign_of_mps(environment: Mapping[str, str], root: Path) -> str | None:
-    """What shows without CUDA, whose very start queues at a server that has one user at a time."""
+    """A sign of MPS that needs no CUDA: even starting CUDA would queue at the MPS server."""
     if name := next((each for each in VARIABLES if environment.get(each)), None):
         return f"{name} is set"
     with suppress(OSError):  # a folder that is closed to us is closed to CUDA

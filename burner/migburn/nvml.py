@@ -1,4 +1,4 @@
-"""NVML, of which a pod may be refused any call, and an old driver may lack any function."""
+"""NVML calls that may fail: a pod may be refused any, and an old driver may lack any."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,14 +8,14 @@ import pynvml
 
 from migburn.failure import BurnError, Cause
 
-MOST_MIG_DEVICES = 8
-# These say that there is no such thing, as for an empty place on a GPU.
-ANSWERS = (pynvml.NVML_ERROR_NOT_FOUND, pynvml.NVML_ERROR_INVALID_ARGUMENT)
+MAX_MIG_DEVICES = 8
+# These are no refusals: an empty MIG slot gives them too.
+NO_SUCH_DEVICE = (pynvml.NVML_ERROR_NOT_FOUND, pynvml.NVML_ERROR_INVALID_ARGUMENT)
 
 
 @dataclass(frozen=True)
 class Handles:
-    """Of a device and its physical GPU, each None if it is refused. Without MIG they are one."""
+    """The handles of a device and its physical GPU, or None if refused. Equal without MIG."""
 
     device: Any
     gpu: Any
@@ -28,14 +28,14 @@ class Nvml:
         """The first error of each function."""
 
     def ask(self, function: str, *arguments: object) -> Any:
-        """None if there is no answer, or if an argument is None for that reason."""
+        """The function's result, or None if it fails or an argument is None."""
         if any(each is None for each in arguments):
             return None
         try:
             return getattr(self._library, function)(*arguments)
         # pynvml decodes whatever a driver leaves in a name's buffer.
         except (pynvml.NVMLError, UnicodeDecodeError) as error:
-            self._note(function, error)
+            self._record_error(function, error)
             return None
 
     def mig_is_on(self, gpu: Any) -> bool | None:
@@ -46,12 +46,12 @@ class Nvml:
         except pynvml.NVMLError as error:
             if error.value == pynvml.NVML_ERROR_NOT_SUPPORTED:
                 return False
-            self._note("nvmlDeviceGetMigMode", error)
+            self._record_error("nvmlDeviceGetMigMode", error)
             return None
         return bool(current == pynvml.NVML_DEVICE_MIG_ENABLE)
 
-    def _note(self, function: str, error: Exception) -> None:
-        if getattr(error, "value", None) not in ANSWERS:
+    def _record_error(self, function: str, error: Exception) -> None:
+        if getattr(error, "value", None) not in NO_SUCH_DEVICE:
             self.refusals.setdefault(function, str(error))
 
 
@@ -70,7 +70,7 @@ def start_nvml(library: Any) -> None:
 
 
 def list_devices(nvml: Nvml) -> dict[str, Handles]:
-    """All that a process here could load, by UUID. CUDA may list only one slice."""
+    """The devices that a process here could load, by UUID. CUDA may list only one slice."""
     found = {}
     for index in range(nvml.ask("nvmlDeviceGetCount") or 0):
         gpu = nvml.ask("nvmlDeviceGetHandleByIndex", index)
@@ -82,5 +82,5 @@ def list_devices(nvml: Nvml) -> dict[str, Handles]:
 
 
 def _mig_devices(nvml: Nvml, gpu: Any) -> Iterator[Any]:
-    for index in range(nvml.ask("nvmlDeviceGetMaxMigDeviceCount", gpu) or MOST_MIG_DEVICES):
+    for index in range(nvml.ask("nvmlDeviceGetMaxMigDeviceCount", gpu) or MAX_MIG_DEVICES):
         yield nvml.ask("nvmlDeviceGetMigDeviceHandleByIndex", gpu, index)

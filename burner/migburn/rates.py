@@ -1,4 +1,4 @@
-"""What a healthy GPU does. Compute rates are operations per SM per clock, an FMA being two."""
+"""A healthy GPU's rates. Compute rates are operations per SM per clock; an FMA is two."""
 
 import re
 
@@ -49,8 +49,8 @@ def bandwidth(
 ) -> float:
     """Bytes a second. On MIG some drivers give the instance's bus, and some the whole GPU's.
 
-    Of the whole, an instance is held to the least share for its size: a 3g has four eighths of
-    the memory, and is held to three.
+    In the second case, the smallest share for the instance's size is expected: a 3g has four
+    eighths of the memory, and three are expected.
     """
     rate = 2 * memory_clock_khz * 1e3 * bus_bits / 8
     is_own_bus = bus_bits < parent_bits if parent_bits else bus_bits in PART_OF_A_BUS

@@ -17,7 +17,7 @@ GPM_METRICS = {
 
 
 class NvmlSensors:
-    """`gpu` is the physical GPU's handle, also on MIG. Without it there are no readings."""
+    """Sensors on NVML. `gpu` is the physical GPU's handle, also on MIG, or None if refused."""
 
     def __init__(self, library: Any, gpu: Any, instance_id: int | None = None) -> None:
         self._ask, self._gpu, self._instance_id = Nvml(library).ask, gpu, instance_id
@@ -31,7 +31,7 @@ class NvmlSensors:
         return None
 
     def counters(self) -> dict[str, float] | None:
-        """From GPM, which DCGM reads too, and which GPUs before Hopper lack."""
+        """Activity ratios from GPM, which DCGM reads too. GPUs before Hopper lack it."""
         older, self._last_sample = self._last_sample, self._sample()
         ratios = self._ratios(older, self._last_sample) if older and self._last_sample else None
         self._ask("nvmlGpmSampleFree", older)

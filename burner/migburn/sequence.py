@@ -41,7 +41,7 @@ class Phase:
 def play(device: Device, level: float, hold: float, clock: Clock) -> Phase:
     start, began = clock.time(), clock.monotonic()
     if level == 1:
-        busy_s = _saturate(device, began + hold, clock)
+        busy_s = _full_load(device, began + hold, clock)
     else:
         busy_s = _pulse(device, level, began + hold, clock)
     seconds = clock.monotonic() - began
@@ -63,7 +63,7 @@ def play(device: Device, level: float, hold: float, clock: Clock) -> Phase:
     )
 
 
-def _saturate(device: Device, until: float, clock: Clock) -> float:
+def _full_load(device: Device, until: float, clock: Clock) -> float:
     busy_s = 0.0
     for _ in range(QUEUED_BURSTS):
         device.launch(BURST_S)

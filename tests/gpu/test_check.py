@@ -28,7 +28,7 @@ def test_it_passes_on_the_plain_utilization_alone():
     assert [each["signal"] for each in status["evidence"]["telemetry"]["series"]] == ["gpuUtil"]
 
 
-def test_it_stands_back_from_memory_that_is_held():
+def test_it_skips_a_device_whose_memory_is_held():
     import cupy
 
     held = cupy.zeros(1 << 30, "uint8")

@@ -37,7 +37,7 @@ def device_with(request, gpu):
     target = build.target(gpu.chip.capability)
 
     def make(**defines):
-        changed = replace(build, own_defines=build.own_defines | defines)
+        changed = replace(build, extra_defines=build.extra_defines | defines)
         return CudaDevice(gpu.identity, gpu.sensors, changed, target)
 
     return make

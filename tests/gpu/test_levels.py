@@ -1,4 +1,4 @@
-"""The lower level, as the driver and the burner's own witnesses see it."""
+"""The lower level, as the driver and the burner itself measure it."""
 
 import time
 from concurrent.futures import ThreadPoolExecutor

@@ -1,6 +1,6 @@
 // Prepended to each kernel. One block runs on each SM. Its warps work in short laps until the
-// burst's time is up, then enter in the SM's row of the ledger what they did and saw.
-// builds.py defines THREADS, ROUNDS (in a lap), LEDGER_ROWS and each kernel's own sizes.
+// burst's time is up, then add their work, errors and pauses to the SM's totals.
+// builds.py defines THREADS, ROUNDS (in a lap), MAX_SMS and each kernel's own sizes.
 
 using u32 = unsigned;
 using u64 = unsigned long long;
@@ -8,7 +8,7 @@ using u64 = unsigned long long;
 // Far longer than a lap, and far shorter than the 2 ms for which a neighbour gets the GPU.
 constexpr int PAUSE_NS = 250000;
 
-struct LedgerRow {
+struct SmTotals {
   u64 operations, checked, wrong, cycles, nanoseconds, paused_ns;
 };
 
@@ -36,11 +36,11 @@ __device__ u32 warp() { return threadIdx.x / 32; }
 __shared__ u32 began_ns, began_cycle, began_on_sm;
 __shared__ int progress_ns;
 
-// One thread's account of a burst.
-struct Witness {
+// One thread's counts for a burst.
+struct Recorder {
   u32 checked = 0, wrong = 0, paused_ns = 0;
 
-  __device__ Witness() {
+  __device__ Recorder() {
     if (threadIdx.x == 0)
       began_ns = now_ns(), began_cycle = clock(), began_on_sm = sm_id(), progress_ns = 0;
     __syncthreads();
@@ -66,8 +66,8 @@ struct Witness {
   }
 
   // Only work whose result was checked is counted.
-  __device__ void enter(LedgerRow *ledger, Span *spans, u64 operations_per_result) {
-    LedgerRow &row = ledger[sm_id() % LEDGER_ROWS];
+  __device__ void save(SmTotals *totals, Span *spans, u64 operations_per_result) {
+    SmTotals &row = totals[sm_id() % MAX_SMS];
     if (wrong) atomicAdd(&row.wrong, (u64)wrong);
     for (int distance = 16; distance; distance /= 2)
       checked += __shfl_down_sync(~0u, checked, distance);

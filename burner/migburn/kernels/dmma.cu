@@ -21,7 +21,7 @@ __device__ __forceinline__ void multiply_add(double (&d)[4], double (&a)[8], dou
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, 1)
-    burst(int duration_ns, LedgerRow *ledger, Span *spans, const double *operands,
+    burst(int duration_ns, SmTotals *totals, Span *spans, const double *operands,
           const float *product) {
   const int row = warp() % 2 * 32, column = warp() / 2 * 16;
   const double *mine = operands + lane() / 4 * K + lane() % 4;
@@ -35,8 +35,8 @@ extern "C" __global__ void __launch_bounds__(THREADS, 1)
     b[j / 4][j % 4] = mine[(M + column + j / 4 * 8) * K + j % 4 * 4];
 
   double d[ROW_TILES][COLUMN_TILES][4] = {};
-  ProductWitness witness;
-  for (; witness.goes_on(duration_ns); witness.rounds += ROUNDS)
+  ProductRecorder recorder;
+  for (; recorder.continues(duration_ns); recorder.rounds += ROUNDS)
 #pragma unroll 4
     for (int round = 0; round < ROUNDS; round++)
 #pragma unroll
@@ -48,6 +48,6 @@ extern "C" __global__ void __launch_bounds__(THREADS, 1)
   for (int i = 0; i < ROW_TILES; i++)
 #pragma unroll
     for (int j = 0; j < COLUMN_TILES; j++)
-      witness.check_tile(d[i][j], product, row + 16 * i, column + 8 * j);
-  witness.enter(ledger, spans);
+      recorder.check_tile(d[i][j], product, row + 16 * i, column + 8 * j);
+  recorder.save(totals, spans);
 }

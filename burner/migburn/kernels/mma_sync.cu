@@ -12,7 +12,7 @@ __device__ __forceinline__ void multiply_add(float (&d)[4], const u32 (&a)[4], c
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, 1)
-    burst(int duration_ns, LedgerRow *ledger, Span *spans, const u32 *operands,
+    burst(int duration_ns, SmTotals *totals, Span *spans, const u32 *operands,
           const float *product) {
   const int row = warp() % 2 * 32, column = warp() / 2 * 32;
   const u32 *mine = operands + lane() / 4 * PAIRS_PER_ROW + lane() % 4;
@@ -29,8 +29,8 @@ extern "C" __global__ void __launch_bounds__(THREADS, 1)
   }
 
   float d[ROW_TILES][COLUMN_TILES][4] = {};
-  ProductWitness witness;
-  for (; witness.goes_on(duration_ns); witness.rounds += ROUNDS)
+  ProductRecorder recorder;
+  for (; recorder.continues(duration_ns); recorder.rounds += ROUNDS)
 #pragma unroll 8
     for (int round = 0; round < ROUNDS; round++)
 #pragma unroll
@@ -44,6 +44,6 @@ extern "C" __global__ void __launch_bounds__(THREADS, 1)
   for (int i = 0; i < ROW_TILES; i++)
 #pragma unroll
     for (int j = 0; j < COLUMN_TILES; j++)
-      witness.check_tile(d[i][j], product, row + 16 * i, column + 8 * j);
-  witness.enter(ledger, spans);
+      recorder.check_tile(d[i][j], product, row + 16 * i, column + 8 * j);
+  recorder.save(totals, spans);
 }

@@ -1,13 +1,13 @@
 // For the kernels that add A x B' to itself once a round. `operands` holds A's M rows, then B's
 // N rows, of K values each, and `product` holds the host's A x B'.
 
-struct ProductWitness : Witness {
+struct ProductRecorder : Recorder {
   u32 rounds = 0;
 
   // Operands are -1, 0 or 1, so up to this many rounds every sum is exact in fp32.
   static constexpr u32 MAX_ROUNDS = (1 << 23) / K;
 
-  __device__ bool goes_on(int duration_ns) { return has_time(duration_ns) && rounds < MAX_ROUNDS; }
+  __device__ bool continues(int duration_ns) { return has_time(duration_ns) && rounds < MAX_ROUNDS; }
 
   template <typename T> __device__ void check_sum(T sum, float product) {
     check(sum, (T)(product * rounds));
@@ -21,7 +21,7 @@ struct ProductWitness : Witness {
     for (int i = 0; i < 4; i++) check_sum(sums[i], product[i / 2 * 8 * N + i % 2]);
   }
 
-  __device__ void enter(LedgerRow *ledger, Span *spans) {
-    Witness::enter(ledger, spans, 2ull * K * rounds);
+  __device__ void save(SmTotals *totals, Span *spans) {
+    Recorder::save(totals, spans, 2ull * K * rounds);
   }
 };

@@ -11,19 +11,19 @@ extern "C" __global__ void fill(uint4 *buffer, u32 words) {
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, 1)
-    burst(int duration_ns, LedgerRow *ledger, Span *spans, const uint4 *buffer, u32 words) {
+    burst(int duration_ns, SmTotals *totals, Span *spans, const uint4 *buffer, u32 words) {
   const u32 first = (blockIdx.x * THREADS / 32 + warp()) * WORDS_PER_CHUNK + lane();
   const u32 stride = gridDim.x * THREADS * ROUNDS;
 
-  Witness witness;
-  for (u32 at = first; witness.has_time(duration_ns); at += stride) {
+  Recorder recorder;
+  for (u32 at = first; recorder.has_time(duration_ns); at += stride) {
     if (at >= words) at = first;
     uint4 read[ROUNDS];
 #pragma unroll
     for (int i = 0; i < ROUNDS; i++) read[i] = __ldcs(buffer + at + 32 * i);
 #pragma unroll
     for (int i = 0; i < ROUNDS; i++)
-      witness.check(read[i].x ^ read[i].y ^ read[i].z ^ read[i].w, at + 32 * i);
+      recorder.check(read[i].x ^ read[i].y ^ read[i].z ^ read[i].w, at + 32 * i);
   }
-  witness.enter(ledger, spans, sizeof(uint4));
+  recorder.save(totals, spans, sizeof(uint4));
 }

@@ -31,7 +31,7 @@ __device__ u64 descriptor(const uint4 *matrix) {
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, 1)
-    burst(int duration_ns, LedgerRow *ledger, Span *spans, const uint4 *operands,
+    burst(int duration_ns, SmTotals *totals, Span *spans, const uint4 *operands,
           const float *product) {
   __shared__ __align__(1024) uint4 swizzled[(M + N) * CHUNKS_PER_ROW];
 #pragma unroll
@@ -42,10 +42,10 @@ extern "C" __global__ void __launch_bounds__(THREADS, 1)
 
   const u64 a = descriptor(swizzled), b = descriptor(swizzled + M * CHUNKS_PER_ROW);
   float d[128] = {};
-  ProductWitness witness;
+  ProductRecorder recorder;
   asm volatile("wgmma.fence.sync.aligned;" : OUT64(0), OUT64(64)::"memory");
   // The warps of a warpgroup have to agree on the number of rounds.
-  for (; __syncthreads_and(witness.goes_on(duration_ns)); witness.rounds += ROUNDS)
+  for (; __syncthreads_and(recorder.continues(duration_ns)); recorder.rounds += ROUNDS)
 #pragma unroll 1
     for (int round = 0; round < ROUNDS; round++) {
 #pragma unroll
@@ -57,6 +57,6 @@ extern "C" __global__ void __launch_bounds__(THREADS, 1)
 
 #pragma unroll
   for (int tile = 0; tile < N / 8; tile++)
-    witness.check_tile(d + 4 * tile, product, warp() % 4 * 16, 8 * tile);
-  witness.enter(ledger, spans);
+    recorder.check_tile(d + 4 * tile, product, warp() % 4 * 16, 8 * tile);
+  recorder.save(totals, spans);
 }

@@ -18,7 +18,7 @@ __device__ __forceinline__ void multiply_add(float (&d)[8], const u32 (&a)[8], c
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, 1)
-    burst(int duration_ns, LedgerRow *ledger, Span *spans, const short *operands,
+    burst(int duration_ns, SmTotals *totals, Span *spans, const short *operands,
           const float *product) {
   const int row = warp() % 2 * 32, column = warp() / 2 * 32;
 
@@ -32,8 +32,8 @@ extern "C" __global__ void __launch_bounds__(THREADS, 1)
     }
 
   float d[TILES][TILES][8] = {};
-  ProductWitness witness;
-  for (; witness.goes_on(duration_ns); witness.rounds += ROUNDS)
+  ProductRecorder recorder;
+  for (; recorder.continues(duration_ns); recorder.rounds += ROUNDS)
 #pragma unroll 2
     for (int round = 0; round < ROUNDS; round++)
 #pragma unroll
@@ -50,7 +50,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, 1)
       float tile[8];
       LOAD("c.row", "f32", "=f", tile, product + (row + 16 * i) * N + column + 16 * j, N);
 #pragma unroll
-      for (int each = 0; each < 8; each++) witness.check_sum(d[i][j][each], tile[each]);
+      for (int each = 0; each < 8; each++) recorder.check_sum(d[i][j][each], tile[each]);
     }
-  witness.enter(ledger, spans);
+  recorder.save(totals, spans);
 }

@@ -46,17 +46,17 @@ def check(
     Exit code: 0 Passed, 1 Failed, 3 Inconclusive or Skipped, 2 usage or set-up error.
     """
     from migprobe.local import devices
-    from migprobe.local.checking import Check, Instrument
-    from migprobe.local.exporter import ExporterPages
+    from migprobe.local.checking import Check, Sampler
+    from migprobe.local.exporter import ExporterScraper
     from migprobe.local.nvml import NvmlCounters
 
     held = None if hold is None else _hold_seconds(hold)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         chosen = devices.choose(device)
-        instrument: Instrument = ExporterPages(exporter) if exporter else NvmlCounters(chosen)
-        job = Check(chosen.uuid, instrument, load, held, tolerance, progress())
-        run = job.run(lambda: None if force else devices.use_of(chosen))
+        sampler: Sampler = ExporterScraper(exporter) if exporter else NvmlCounters(chosen)
+        job = Check(chosen.uuid, sampler, load, held, tolerance, progress())
+        run = job.run(lambda: None if force else devices.usage_of(chosen))
     except devices.CannotCheck as error:
         give_up(str(error))
     show(run, output)

@@ -1,4 +1,4 @@
-"""Plays the burner while an instrument is read, and judges the two as the operator would."""
+"""Runs the burner while sampling the telemetry, and judges the result as the operator would."""
 
 import os
 import subprocess
@@ -16,18 +16,22 @@ from migprobe.api.burner import BurnerReport
 from migprobe.api.choices import Load
 from migprobe.api.evidence import Cadence, Evidence, PodError, PodFailure, Source, Telemetry
 from migprobe.api.resources import API_VERSION, ProbeRun
+from migprobe.api.wording import phrase
 from migprobe.dcgm.evidence import Request
 from migprobe.judge import Judgement, judge
 from migprobe.judge.cadence import default_hold
+from migprobe.local.devices import Usage
 from migprobe.measure.loop import Clock, wait_for_judgement
 
 RESOURCE = "nvidia.com/gpu"
 NVML_MEASUREMENTS = 8
-"""For each level. The plain utilization can span a second, and so gets twice the time."""
+"""The measurements at each level. Those of GPU utilization take twice as long."""
 START_LIMIT_S = 120
 
 
-class Instrument(Protocol):
+class Sampler(Protocol):
+    """A source of telemetry that we poll ourselves, once every `period` seconds."""
+
     source: Source
     period: float
 
@@ -41,19 +45,20 @@ class Instrument(Protocol):
 @dataclass(frozen=True)
 class Check:
     uuid: str
-    instrument: Instrument
+    sampler: Sampler
     load: Load
     hold: int | None
     tolerance: float
-    say: Callable[[str], None]
+    show_progress: Callable[[str], None]
     burner: Sequence[str] = (sys.executable, "-m", "migburn")
 
-    def run(self, use_of_the_device: Callable[[], str | None]) -> dict[str, Any]:
+    def run(self, read_usage: Callable[[], Usage | None]) -> dict[str, Any]:
         """The result as a ProbeRun, which `judge` and `report` read like any other."""
-        source, started = self.instrument.source, round(time.time(), 3)
+        source, started = self.sampler.source, round(time.time(), 3)
         if source is Source.EXPORTER:
-            self.say("Watching how often the exporter's values change.")
-        cadence, in_use = self.instrument.measure_cadence(), use_of_the_device()
+            self.show_progress(phrase("watching_the_exporter"))
+        cadence, usage = self.sampler.measure_cadence(), read_usage()
+        in_use = phrase("device_may_be_in_use", uuid=self.uuid, usage=usage) if usage else None
         evidence = Evidence(
             resource=RESOURCE,
             tolerance=self.tolerance,
@@ -62,7 +67,7 @@ class Check:
             unscheduled=in_use,
             telemetry=Telemetry(source=source, queries=[], time=started),
         )
-        clock = SamplingClock(self.instrument, time)
+        clock = SamplingClock(self.sampler, time)
         judgement = judge(evidence) if in_use else self._judge(self._play(evidence, clock), clock)
         return {
             "apiVersion": API_VERSION,
@@ -73,10 +78,10 @@ class Check:
         }
 
     def _play(self, evidence: Evidence, clock: Clock) -> Evidence:
-        is_direct = self.instrument.source is Source.NVML
+        is_direct = self.sampler.source is Source.NVML
         direct_hold = round(NVML_MEASUREMENTS * evidence.cadence.collect_seconds)
         hold = self.hold or (direct_hold if is_direct else default_hold(evidence.cadence))
-        self.say(f"Playing full, then half load on {self.uuid}, for {hold} s each.")
+        self.show_progress(phrase("playing_the_load", uuid=self.uuid, hold=hold))
         deadline = time.monotonic() + 2 * hold + START_LIMIT_S
         with TemporaryDirectory() as folder:
             path = Path(folder, "report")
@@ -91,7 +96,7 @@ class Check:
             try:
                 report = BurnerReport.model_validate_json(path.read_bytes())
             except (OSError, ValidationError):
-                message = f"The burner exited with code {burner.returncode}, and wrote no report."
+                message = phrase("burner_left_no_report", code=burner.returncode)
                 return evidence.adding(pod_error=PodError(kind=PodFailure.CRASHED, message=message))
         return evidence.adding(burner=report, reported_at=round(time.time(), 3))
 
@@ -102,17 +107,17 @@ class Check:
 
         def read(evidence: Evidence, now: float) -> Evidence:
             request = Request(report, device, None, evidence.cadence, evidence.started_at, now)
-            return evidence.adding(telemetry=self.instrument.telemetry(request))
+            return evidence.adding(telemetry=self.sampler.telemetry(request))
 
-        self.say("Waiting for the last samples.")
+        self.show_progress(phrase("awaiting_samples"))
         return wait_for_judgement(read, evidence, clock)
 
 
 @dataclass(frozen=True)
 class SamplingClock:
-    """A clock that samples the instrument once a period while it sleeps."""
+    """A clock that takes a sample once a period while it sleeps."""
 
-    instrument: Instrument
+    sampler: Sampler
     clock: Clock
 
     def time(self) -> float:
@@ -120,10 +125,10 @@ class SamplingClock:
 
     def sleep(self, seconds: float) -> None:
         """Sleeps for whole periods, and at least one."""
-        until, period = self.time() + seconds, self.instrument.period
+        until, period = self.time() + seconds, self.sampler.period
         while True:
             # NVML refuses samples that are under 100 ms apart.
             self.clock.sleep(max(period - self.time() % period, period / 3))
-            self.instrument.sample()
+            self.sampler.sample()
             if self.time() >= until:
                 return

@@ -9,31 +9,41 @@ import pynvml
 
 from migburn.failure import BurnError, Cause
 from migburn.nvml import Nvml, list_devices, start_nvml
-from migprobe.api import burner as api
-from migprobe.judge.local_wording import LOCAL_FIXES
+from migprobe.api.wording import phrase
 
 IDLE_MIB, IDLE_PERCENT = 200, 5
 
 
 class CannotCheck(Exception):
-    """The message names the cause."""
+    """A check cannot start. `problem` names a phrase of the catalogue's local.yaml."""
+
+    def __init__(self, problem: str, **facts: object) -> None:
+        super().__init__(phrase(problem, **facts))
+        self.problem, self.facts = problem, facts
 
 
 @dataclass(frozen=True)
-class Chosen:
+class Usage:
+    """The signs that a device is in use. Each is 0 if it is as on an idle device."""
+
+    processes: int = 0
+    held_mib: int | None = 0
+    """None if NVML does not tell."""
+    percent: int = 0
+
+
+@dataclass(frozen=True)
+class LocalDevice:
     uuid: str
     handle: Any
 
 
-def choose(wanted: str | None, nvml: Any = pynvml) -> Chosen:
+def choose(wanted: str | None, nvml: Any = pynvml) -> LocalDevice:
     try:
         start_nvml(nvml)
     except BurnError as error:
-        if error.cause is Cause.NO_PERMISSION:
-            raise CannotCheck(f"{error}. {LOCAL_FIXES[api.Cause.NO_PERMISSION]}") from error
-        raise CannotCheck(
-            f"no usable NVIDIA driver: {error}. `migprobe demo` needs no GPU."
-        ) from error
+        problem = "no_permission" if error.cause is Cause.NO_PERMISSION else "no_driver"
+        raise CannotCheck(problem, error=error) from error
     handles = visible_devices(nvml)
     if wanted is None:
         wanted = os.environ.get("CUDA_VISIBLE_DEVICES", "0").partition(",")[0].strip()
@@ -43,34 +53,32 @@ def choose(wanted: str | None, nvml: Any = pynvml) -> Chosen:
         if wanted == str(number) or (len(wanted) > 4 and uuid.lower().startswith(wanted.lower()))
     ]
     if len(found) != 1:
-        listed = ", ".join(f"{number}: {uuid}" for number, uuid in enumerate(handles)) or "none"
-        raise CannotCheck(f"{wanted!r} is not one of the devices here ({listed})")
-    return Chosen(found[0], handles[found[0]])
+        raise CannotCheck("no_such_device", wanted=wanted, uuids=list(handles))
+    return LocalDevice(found[0], handles[found[0]])
 
 
 def visible_devices(nvml: Any) -> dict[str, Any]:
     return {uuid: handles.device for uuid, handles in list_devices(Nvml(nvml)).items()}
 
 
-def use_of(device: Chosen, nvml: Any = pynvml) -> str | None:
-    """A container sees none of its neighbours' processes, so memory and activity count too."""
-    signs = []
-    with suppress(nvml.NVMLError):
-        if processes := nvml.nvmlDeviceGetComputeRunningProcesses(device.handle):
-            signs.append(f"processes run on it ({len(processes)})")
-    if (mib := _held_mib(device, nvml)) is None:
-        signs.append("NVML does not tell whether its memory is held")
-    elif mib > IDLE_MIB:
-        signs.append(f"{mib} MiB of its memory are held")
-    with suppress(nvml.NVMLError):
-        if (percent := nvml.nvmlDeviceGetUtilizationRates(device.handle).gpu) > IDLE_PERCENT:
-            signs.append(f"it is {percent}% busy")
-    return f"{device.uuid} may be in use: {', and '.join(signs)}." if signs else None
+def usage_of(device: LocalDevice, nvml: Any = pynvml) -> Usage | None:
+    """The signs that the device is in use, or None if it is idle."""
+    ask = Nvml(nvml).ask
+    # A container sees none of its neighbours' processes, so memory and activity count too.
+    processes = ask("nvmlDeviceGetComputeRunningProcesses", device.handle) or ()
+    rates = ask("nvmlDeviceGetUtilizationRates", device.handle)
+    mib, percent = _held_mib(device, nvml), rates.gpu if rates else 0
+    usage = Usage(
+        processes=len(processes),
+        held_mib=mib if mib is None or mib > IDLE_MIB else 0,
+        percent=percent if percent > IDLE_PERCENT else 0,
+    )
+    return None if usage == Usage() else usage
 
 
-def _held_mib(device: Chosen, nvml: Any) -> int | None:
+def _held_mib(device: LocalDevice, nvml: Any) -> int | None:
     # Old drivers have only the first version, and newer ones count their own reserve in it.
     for version in (pynvml.nvmlMemory_v2, None):
-        with suppress(nvml.NVMLError):
+        with suppress(pynvml.NVMLError):
             return int(nvml.nvmlDeviceGetMemoryInfo(device.handle, version=version).used) >> 20
     return None

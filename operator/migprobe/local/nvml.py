@@ -1,8 +1,7 @@
-"""The card's own counters, read where DCGM reads them."""
+"""Samples the GPU's counters through NVML, where DCGM reads them too."""
 
 import time
 from collections import defaultdict
-from contextlib import suppress
 from typing import Any
 
 import pynvml
@@ -10,15 +9,15 @@ import pynvml
 from migburn.nvml import Nvml
 from migburn.sensors import NvmlSensors
 from migprobe.api.evidence import Cadence, Series, Signal, Source, Telemetry
+from migprobe.api.wording import phrase
 from migprobe.dcgm import samples
-from migprobe.judge.local_wording import USE_THE_EXPORTER
-from migprobe.local.devices import CannotCheck, Chosen
-from migprobe.measure.device import Request
+from migprobe.dcgm.evidence import Request
+from migprobe.local.devices import CannotCheck, LocalDevice
 from migprobe.promql.rows import Point
 
 PERIOD_S, SHORTEST_GAP_S = 0.5, 0.15
 UTIL_PERIOD_S = 1
-"""NVML takes its plain utilization over up to a second."""
+"""The longest window of NVML's GPU utilization."""
 NAMES = {
     Signal.ENGINE: "NVML's engine activity",
     Signal.SM: "NVML's SM activity",
@@ -29,8 +28,8 @@ NAMES = {
 class NvmlCounters:
     source, period = Source.NVML, PERIOD_S
 
-    def __init__(self, device: Chosen, nvml: Any = pynvml) -> None:
-        self._nvml, self._handle = nvml, device.handle
+    def __init__(self, device: LocalDevice, nvml: Any = pynvml) -> None:
+        self._nvml, self._handle = Nvml(nvml), device.handle
         self._points: dict[Signal, list[Point]] = defaultdict(list)
         self._sensors = _sensors_of(device, nvml)
 
@@ -42,15 +41,16 @@ class NvmlCounters:
 
     def sample(self) -> None:
         ratios = self._sensors.counters() or {}
-        with suppress(self._nvml.NVMLError):
-            percent = self._nvml.nvmlDeviceGetUtilizationRates(self._handle).gpu
-            ratios[Signal.GPU_UTIL] = percent / 100
+        if rates := self._nvml.ask("nvmlDeviceGetUtilizationRates", self._handle):
+            ratios[Signal.GPU_UTIL] = rates.gpu / 100
         for name, ratio in ratios.items():
             self._points[Signal(name)].append((time.time(), ratio))
 
     def telemetry(self, request: Request) -> Telemetry:
-        (start, end), profiles = request.load, Signal.ENGINE in self._points
-        wanted = (Signal.ENGINE, Signal.SM, request.report.pipe) if profiles else (Signal.GPU_UTIL,)
+        (start, end), has_profiling = request.load, Signal.ENGINE in self._points
+        wanted = (
+            (Signal.ENGINE, Signal.SM, request.report.pipe) if has_profiling else (Signal.GPU_UTIL,)
+        )
         series = []
         for signal, points in self._points.items():
             if signal in wanted:
@@ -62,11 +62,11 @@ class NvmlCounters:
             source=self.source,
             queries=[],
             time=round(request.end, 3),
-            error=None if series else "Before Hopper, NVML has no activity counter for a slice.",
+            error=None if series else phrase("slice_has_no_counters"),
             device_series=len(self._points),
             series=series,
             cadence=self._cadence(),
-            has_profiling=profiles,
+            has_profiling=has_profiling,
             has_gpu_util=Signal.GPU_UTIL in self._points,
         )
 
@@ -75,14 +75,12 @@ class NvmlCounters:
         return Cadence(collect_seconds=collect, scrape_seconds=PERIOD_S, measured=True)
 
 
-def _sensors_of(device: Chosen, nvml: Any) -> NvmlSensors:
+def _sensors_of(device: LocalDevice, nvml: Any) -> NvmlSensors:
     if not device.uuid.startswith("MIG-"):
         return NvmlSensors(nvml, device.handle)
     ask = Nvml(nvml).ask
     gpu = ask("nvmlDeviceGetDeviceHandleFromMigDeviceHandle", device.handle)
     instance_id = ask("nvmlDeviceGetGpuInstanceId", device.handle)
     if gpu is None or instance_id is None:
-        raise CannotCheck(
-            f"NVML does not tell where {device.uuid} is on its GPU. {USE_THE_EXPORTER}"
-        )
+        raise CannotCheck("slice_not_located", uuid=device.uuid)
     return NvmlSensors(nvml, gpu, instance_id)

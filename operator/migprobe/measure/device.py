@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from migprobe.api.evidence import Telemetry
-from migprobe.dcgm.evidence import Request, moved_by_the_load, of_rows, telemetry_of
+from migprobe.dcgm.evidence import Request, moved_by_the_load, telemetry_of
 from migprobe.dcgm.fields import METRICS
 from migprobe.dcgm.labels import (
     EXPORTER_CONTAINER,
@@ -21,8 +21,6 @@ from migprobe.prometheus.answers import ExactNamesOnly, Rejected, Unreachable
 from migprobe.prometheus.store import Query, Store, name_by_name, raw
 from migprobe.promql.build import equals, matcher, one_of
 from migprobe.promql.rows import Labels, Row
-
-__all__ = ["Found", "Request", "of_rows", "read"]
 
 DCGM = matcher("__name__", "=~", "DCGM_.+|dcgm_.+")
 

@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 
 from migburn.device import Identity, Instance, Load
 from migburn.failure import Cause
+from migburn.monitor import CLOCK_EVENTS
 from migburn.report import Report
 from migburn.sensors import GPM_METRICS
 from migburn.sequence import Phase
-from migburn.watch import CLOCK_EVENTS
 from migprobe.api import burner as api
 from migprobe.api.burner import BurnerReport
 from migsandbox.nodes import Node
@@ -108,7 +108,8 @@ def test_sigterm_still_gives_a_report(tmp_path):
     burner.stdout.readline()
     burner.terminate()
     code, report = finish(burner, tmp_path)
-    assert (code, report.error) == (3, "stopped by SIGTERM")
+    assert (code, report.cause) == (3, "Stopped")
+    assert "SIGTERM" in report.error
 
 
 def test_without_a_gpu_the_real_burner_says_so(tmp_path):

@@ -16,8 +16,8 @@ from migprobe.api.evidence import Cadence, Evidence, Source
 from migprobe.cli import app
 from migprobe.judge import judge
 from migprobe.local.checking import Check
-from migprobe.local.devices import CannotCheck
-from migprobe.local.exporter import ExporterPages
+from migprobe.local.devices import CannotCheck, Usage
+from migprobe.local.exporter import ExporterScraper
 from migprobe.report import render
 from migprobe.report.facts import report_of
 from migsandbox.exporter import Exporter
@@ -52,7 +52,7 @@ def checked(fault, folder):
 
     def check():
         with serving(exporter.page) as address:
-            pages = ExporterPages(address)
+            pages = ExporterScraper(address)
             return Check(node.gpu.uuid, pages, Load.TENSOR, None, 0.1, print, burner).run(
                 lambda: None
             )
@@ -86,29 +86,30 @@ def test_an_exporter_is_judged_as_in_a_cluster_and_the_result_can_be_drawn(runs,
 
 
 @pytest.mark.parametrize(
-    ("page", "status", "words"),
+    ("page", "status", "problem"),
     [
-        (b"<html>Sign in", 200, "no DCGM series"),
-        (b"", 503, "HTTP 503"),
-        (b"DCGM_{ x", 200, "cannot"),
+        (b"<html>Sign in", 200, "not_an_exporter"),
+        (b"", 503, "exporter_unreadable"),
+        (b"DCGM_{ x", 200, "exporter_unreadable"),
     ],
 )
-def test_a_page_that_is_not_the_exporters_is_refused_before_any_load(page, status, words):
-    with serving(lambda: page, status) as address, pytest.raises(CannotCheck, match=words):
-        ExporterPages(address).measure_cadence()
+def test_a_page_that_is_not_the_exporters_is_refused_before_any_load(page, status, problem):
+    with serving(lambda: page, status) as address, pytest.raises(CannotCheck) as raised:
+        ExporterScraper(address).measure_cadence()
+    assert raised.value.problem == problem
 
 
 def test_a_device_in_use_is_left_alone():
     cadence = Cadence(collect_seconds=1, scrape_seconds=1)
-    instrument = SimpleNamespace(source=Source.NVML, measure_cadence=lambda: cadence)
-    check = Check("GPU-1", instrument, Load.TENSOR, None, 0.1, print, ["false"])
-    status = check.run(lambda: "GPU-1 is in use.")["status"]
-    assert (status["verdict"], status["message"]) == ("Skipped", "GPU-1 is in use.")
+    sampler = SimpleNamespace(source=Source.NVML, measure_cadence=lambda: cadence)
+    check = Check("GPU-1", sampler, Load.TENSOR, None, 0.1, print, ["false"])
+    status = check.run(lambda: Usage(held_mib=900))["status"]
+    assert (status["verdict"], status["reason"]) == ("Skipped", "NoFreeDevice")
+    assert "900" in status["message"]
     assert "--force" in status["findings"][0]["fix"]
 
 
 def test_without_a_device_it_says_so():
-
     result = CliRunner().invoke(app, ["check", "--device=GPU-there-is-none"])
     assert result.exit_code == 2
-    assert "needs no GPU" in result.stderr or "not one of the devices" in result.stderr
+    assert "NVML" in result.stderr or "GPU-there-is-none" in result.stderr

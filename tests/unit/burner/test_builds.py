@@ -51,16 +51,17 @@ def test_any_gpu_ends_with_portable_ptx_and_a_wide_expectation(load, product, ca
 
 
 @pytest.mark.parametrize(
-    ("capability", "cuda", "words"),
-    [((7, 0), 13, "older CUDA"), ((6, 0), 12, "no tensor")],
+    ("load", "capability", "cuda"), [("fp32", (7, 0), 13), ("tensor", (6, 0), 12)]
 )
-def test_a_gpu_that_is_too_old_says_what_to_do(capability, cuda, words):
-    with pytest.raises(BurnError, match=words):
-        tried("tensor", "Tesla", capability, cuda)
+def test_a_gpu_that_is_too_old_for_the_cuda_or_the_load_is_unsupported(load, capability, cuda):
+    with pytest.raises(BurnError, match="Tesla") as raised:
+        tried(load, "Tesla", capability, cuda)
+    assert raised.value.cause == "Unsupported"
+    assert tried("fp32", "Tesla", capability, 12)
 
 
 @given(st.integers(1, 200), st.integers(4, 130), st.integers(1, 200_000))
-def test_the_buffer_fits_and_defeats_the_cache(sms, l2_mib, free_mib):
+def test_the_buffer_fits_the_memory_and_not_the_cache(sms, l2_mib, free_mib):
     assume(free_mib > 8 * l2_mib + 64)
     words = buffer_words(STREAM, sms, l2_mib * MIB, free_mib * MIB)
     assert 4 * l2_mib <= words * WORD_BYTES / MIB <= free_mib / 2
@@ -69,7 +70,7 @@ def test_the_buffer_fits_and_defeats_the_cache(sms, l2_mib, free_mib):
 
 
 def test_a_buffer_that_would_fit_the_cache_is_refused():
-    with pytest.raises(BurnError, match="300 MiB free") as raised:
+    with pytest.raises(BurnError, match="300 MiB") as raised:
         buffer_words(STREAM, 132, 50 * MIB, 300 * MIB)
     assert raised.value.cause == "OutOfMemory"
 

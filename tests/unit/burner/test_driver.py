@@ -32,19 +32,19 @@ def missing(name):
 
 
 @pytest.mark.parametrize(
-    ("attempt", "cause", "words"),
+    ("attempt", "cause", "facts"),
     [
-        (lambda: Driver(missing), "NoDevice", "no NVIDIA driver here: libcuda.so.1"),
-        (lambda: driver(version=12040).start(13), "DriverTooOld", "CUDA 12.4, .* driver 580"),
-        (lambda: driver(version=11080).start(12), "DriverTooOld", "CUDA 11.8, .* driver 525"),
-        (lambda: driver(init=100).start(13), "NoDevice", "cuInit gave error 100, its name"),
-        (lambda: driver(context=2).make_context(None), "OutOfMemory", "error 2"),
-        (lambda: driver(context=46).make_context(30), "OutOfMemory", "only 30 MiB free"),
-        (lambda: driver(context=46).make_context(9000), "NoDevice", "error 46"),
+        (lambda: Driver(missing), "NoDevice", "libcuda.so.1"),
+        (lambda: driver(version=12040).start(13), "DriverTooOld", "12.4.* 580"),
+        (lambda: driver(version=11080).start(12), "DriverTooOld", "11.8.* 525"),
+        (lambda: driver(init=100).start(13), "NoDevice", "cuInit.* 100.* its name"),
+        (lambda: driver(context=2).make_context(None), "OutOfMemory", r"\b2\b"),
+        (lambda: driver(context=46).make_context(30), "OutOfMemory", "30 MiB"),
+        (lambda: driver(context=46).make_context(9000), "NoDevice", "46"),
     ],
 )
-def test_the_cause(attempt, cause, words):
-    with pytest.raises(BurnError, match=words) as raised:
+def test_the_cause(attempt, cause, facts):
+    with pytest.raises(BurnError, match=facts) as raised:
         attempt()
     assert raised.value.cause == cause
 

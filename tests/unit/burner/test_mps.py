@@ -19,7 +19,7 @@ CARD = Card("Tesla T4", knows_mig=False)
 def test_a_variable_of_mps_ends_the_burner_before_it_loads_cuda(monkeypatch, name, value):
     monkeypatch.setenv(name, value)
     monkeypatch.setattr(gpu, "Driver", lambda: pytest.fail("CUDA was loaded"))
-    with pytest.raises(BurnError, match=f"MPS .{name} is set") as raised:
+    with pytest.raises(BurnError, match=name) as raised:
         gpu.find_gpu()
     assert raised.value.cause == "SharedByMps"
 
@@ -29,7 +29,7 @@ def test_a_daemon_in_the_default_folder_needs_no_variable(tmp_path):
     (tmp_path / "tmp/nvidia-mps/control").touch()  # left by one that has quit
     assert sign_of_mps({"CUDA_MPS_LOG_DIRECTORY": "/var/log"}, tmp_path) is None
     (tmp_path / "tmp/nvidia-mps/nvidia-cuda-mps-control.pid").touch()
-    assert sign_of_mps({}, tmp_path) == "/tmp/nvidia-mps/nvidia-cuda-mps-control.pid exists"
+    assert "/tmp/nvidia-mps/nvidia-cuda-mps-control.pid" in sign_of_mps({}, tmp_path)
     assert sign_of_mps({"CUDA_MPS_PIPE_DIRECTORY": ""}, tmp_path) is None
 
 

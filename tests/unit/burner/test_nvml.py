@@ -12,7 +12,7 @@ from migburn.failure import BurnError
 from migburn.gpu import keep_to_allocated_device
 from migburn.nvml import Nvml, list_devices
 from migburn.sensors import GPM_METRICS, NvmlSensors
-from migprobe.local.devices import CannotCheck, Chosen, choose
+from migprobe.local.devices import CannotCheck, LocalDevice, choose
 from migprobe.local.nvml import NvmlCounters
 from tests.support.burner_stand_ins import (
     FUNCTIONS,
@@ -151,13 +151,15 @@ def test_the_environment_vouches_for_a_whole_gpu_but_not_for_a_parent(no_files):
 )
 def test_a_partitioned_gpu_is_never_taken_for_a_whole_one(refused, name, tmp_path):
     name = (name or FOUR_G.name).encode()
-    with pytest.raises(BurnError, match="MIG is on"):
+    with pytest.raises(BurnError, match=str(PARENT)) as raised:
         opened(WHOLE, nvml(FOUR_G, refused), files(tmp_path, WHOLE), cuDeviceGetName=name)
+    assert raised.value.cause == ("NoPermission" if refused == ["nvmlInit"] else "NoDevice")
 
 
 def test_a_device_that_nvml_does_not_know_is_an_error(no_files):
-    with pytest.raises(BurnError, match="does not know the device"):
+    with pytest.raises(BurnError) as raised:
         opened(FOUR_G, nvml(WHOLE), no_files)
+    assert raised.value.cause == "NvmlRefused"
 
 
 def test_a_name_that_is_no_text_is_taken_from_cuda(no_files):
@@ -212,7 +214,7 @@ def test_without_nvmls_list_cuda_counts_the_devices(tmp_path):
     ],
 )
 def test_among_many_devices_the_allocated_one_is_loaded(environment, chosen):
-    keep_to_allocated_device(environment, ["MIG-a", "MIG-b"], list_is_whole=True)
+    keep_to_allocated_device(environment, ["MIG-a", "MIG-b"], list_is_complete=True)
     assert environment.get("CUDA_VISIBLE_DEVICES") == chosen
 
 
@@ -247,10 +249,14 @@ def test_an_older_driver_gives_clock_events_under_their_old_name():
 
 
 def test_the_local_check_names_the_group_of_closed_device_files():
-    with pytest.raises(CannotCheck, match="Join the group"):
+    with pytest.raises(CannotCheck) as raised:
         choose(None, nvml(WHOLE, ["nvmlInit"]))
+    assert raised.value.problem == "no_permission"
 
 
 def test_the_local_check_never_reads_the_parents_counters_for_a_slice():
-    with pytest.raises(CannotCheck, match="--exporter"):
-        NvmlCounters(Chosen(f"MIG-{SLICE}", "slice"), nvml(FOUR_G, ["nvmlDeviceGetGpuInstanceId"]))
+    with pytest.raises(CannotCheck) as raised:
+        NvmlCounters(
+            LocalDevice(f"MIG-{SLICE}", "slice"), nvml(FOUR_G, ["nvmlDeviceGetGpuInstanceId"])
+        )
+    assert raised.value.problem == "slice_not_located"

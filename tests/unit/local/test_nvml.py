@@ -6,8 +6,10 @@ import pynvml
 import pytest
 
 from migprobe.api.evidence import Evidence
+from migprobe.api.wording import phrase
 from migprobe.judge import judge
 from migprobe.local import devices
+from migprobe.local.devices import Usage
 from migprobe.report import render
 from migprobe.report.facts import report_of
 from tests.support.scenes import Scene, report
@@ -16,8 +18,6 @@ UUIDS = ["GPU-aaaa1111", "GPU-aaaa2222"]
 
 
 class Nvml:
-    NVMLError = pynvml.NVMLError
-
     def __init__(self, processes=(), mib=1, percent=0):
         self.nvmlInit = lambda: None
         self.nvmlDeviceGetComputeRunningProcesses = lambda _: processes
@@ -43,22 +43,27 @@ def test_the_device_is_the_one_that_was_named(monkeypatch, wanted, visible, plac
 
 @pytest.mark.parametrize("wanted", ["2", "-1", "", "GPU-aaaa"])
 def test_a_name_that_fits_no_single_device_lists_them(wanted):
-    with pytest.raises(devices.CannotCheck, match=f"1: {UUIDS[1]}"):
+    with pytest.raises(devices.CannotCheck, match=UUIDS[1]) as raised:
         devices.choose(wanted, Nvml())
+    assert raised.value.facts == {"wanted": wanted, "uuids": UUIDS}
 
 
 @pytest.mark.parametrize(
-    ("nvml", "words"),
-    [(Nvml(processes=[1]), "processes"), (Nvml(mib=3000), "3000 MiB"), (Nvml(percent=40), "40%")],
+    ("nvml", "usage"),
+    [
+        (Nvml(processes=[1]), Usage(processes=1)),
+        (Nvml(mib=3000), Usage(held_mib=3000)),
+        (Nvml(percent=40), Usage(percent=40)),
+    ],
 )
-def test_any_sign_of_use_counts(nvml, words):
-    chosen = devices.Chosen(UUIDS[0], None)
-    assert words in devices.use_of(chosen, nvml)
-    assert devices.use_of(chosen, Nvml()) is None
+def test_any_sign_of_use_counts(nvml, usage):
+    chosen = devices.LocalDevice(UUIDS[0], "handle")
+    assert devices.usage_of(chosen, nvml) == usage
+    assert devices.usage_of(chosen, Nvml()) is None
 
 
-@pytest.mark.parametrize(("answers", "words"), [([None], "9000 MiB"), ([], "does not tell")])
-def test_an_old_or_silent_driver_is_not_taken_for_an_idle_gpu(answers, words):
+@pytest.mark.parametrize(("answers", "mib"), [([None], 9000), ([], None)])
+def test_an_old_or_silent_driver_is_not_taken_for_an_idle_gpu(answers, mib):
     def memory(_, version):
         if version not in answers:
             raise pynvml.NVMLError(pynvml.NVML_ERROR_NO_PERMISSION)
@@ -66,7 +71,23 @@ def test_an_old_or_silent_driver_is_not_taken_for_an_idle_gpu(answers, words):
 
     nvml = Nvml()
     nvml.nvmlDeviceGetMemoryInfo = memory
-    assert words in devices.use_of(devices.Chosen(UUIDS[0], None), nvml)
+    assert devices.usage_of(devices.LocalDevice(UUIDS[0], None), nvml) == Usage(held_mib=mib)
+
+
+@pytest.mark.wording
+@pytest.mark.parametrize(
+    ("usage", "signs"),
+    [
+        (Usage(held_mib=None), "NVML does not tell whether its memory is held"),
+        (
+            Usage(2, 900, 40),
+            "processes run on it (2), and 900 MiB of its memory are held, and it is 40% busy",
+        ),
+    ],
+)
+def test_the_signs_of_use_make_one_sentence(usage, signs):
+    message = phrase("device_may_be_in_use", uuid="GPU-1", usage=usage)
+    assert message == f"GPU-1 may be in use: {signs}."
 
 
 def on_a_rented_a5000(admin_only):

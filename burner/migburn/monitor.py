@@ -1,4 +1,4 @@
-"""Reads the sensors while a level plays, on a thread: a slow NVML call must not delay a burst."""
+"""Reads the sensors during a load, on a thread: a slow NVML call must not delay a burst."""
 
 import time
 from threading import Thread
@@ -15,18 +15,18 @@ CLOCK_EVENTS = {
 }
 
 
-class Watch:
-    """Watches for a little less than `seconds`, and is never waited for."""
+class SensorMonitor:
+    """A thread that reads the sensors for a little less than `seconds`. Nothing waits for it."""
 
     def __init__(self, sensors: Sensors, seconds: float) -> None:
         self.counters: dict[str, float] | None = None
         self._masks: list[int] = []
         until = time.monotonic() + seconds - 2 * PERIOD_S
-        Thread(target=self._watch, args=(sensors, until), daemon=True).start()
+        Thread(target=self._read, args=(sensors, until), daemon=True).start()
 
     @property
     def clock_events(self) -> dict[str, float] | None:
-        """The share of the samples in which each was active."""
+        """The share of the samples in which each event was active."""
         if not (masks := list(self._masks)):
             return None
         return {
@@ -34,7 +34,7 @@ class Watch:
             for name, bit in CLOCK_EVENTS.items()
         }
 
-    def _watch(self, sensors: Sensors, until: float) -> None:
+    def _read(self, sensors: Sensors, until: float) -> None:
         if time.monotonic() + 2 * PERIOD_S > until:
             return
         time.sleep(PERIOD_S)
