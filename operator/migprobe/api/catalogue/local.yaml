@@ -14,14 +14,13 @@ phrases:
 
   # Why a check cannot start.
   no_driver: "no usable NVIDIA driver: {{ error }}. `migprobe demo` needs no GPU."
-  no_permission: >-
-    {{ error }}. Join the group that owns /dev/nvidia*, which `ls -l /dev/nvidia*` shows.
+  no_permission: '{{ error }}. {% include "join_the_group" %}'
   no_such_device: >-
     '{{ wanted }}' is not one of the devices here (
     {%- for uuid in uuids %}{{ loop.index0 }}: {{ uuid }}{{ "" if loop.last else ", " }}
     {%- else %}none{% endfor %})
   slice_not_located: >-
-    NVML does not tell where {{ uuid }} is on its GPU. To check a DCGM exporter, add --exporter URL.
+    NVML does not tell where {{ uuid }} is on its GPU. {% include "use_the_exporter" %}
   bad_exporter_url: "--exporter: expected http(s)://HOST[:PORT][/PATH]"
   exporter_unreadable: "cannot read {{ url }}: {{ error or 'no answer in time' }}"
   not_an_exporter: "{{ url }} has no DCGM series. Is it the DCGM exporter's page?"
