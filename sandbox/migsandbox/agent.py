@@ -1,4 +1,4 @@
-"""The process that plays every stand-in node. Usage: python -m migsandbox.agent SETTINGS_JSON"""
+"""The process that runs the stand-in kubelets. Usage: python -m migsandbox.agent SETTINGS_JSON"""
 
 import asyncio
 import ssl
@@ -14,9 +14,8 @@ from kubernetes.aio.client import ApiException, CoreV1Api
 
 from migsandbox.agent_settings import AgentSettings
 from migsandbox.container import pod_folder
-from migsandbox.exporter import Exporter
 from migsandbox.kubelet import Kubelet
-from migsandbox.serving import listen, serve_metrics
+from migsandbox.serving import listen
 from migsandbox.timed_faults import strike_under_load
 
 
@@ -25,10 +24,6 @@ async def main(settings: AgentSettings) -> None:
     async with client, asyncio.TaskGroup() as tasks:
         api, folder = CoreV1Api(client), settings.kubeconfig.parent
         kubelets = {node.name: Kubelet(api, node, folder) for node in settings.nodes}
-        exporters = {n.name: Exporter(n, folder, kubelets[n.name].holders) for n in settings.nodes}
-        for exporter in exporters.values():
-            tasks.create_task(exporter.refresh_every(settings.collect_seconds))
-        await _serve_kubelets(settings, folder, kubelets, tasks)
         for node in settings.nodes:
             kubelet = kubelets[node.name]
             await kubelet.status.register(settings.kubelet_port)
@@ -36,7 +31,7 @@ async def main(settings: AgentSettings) -> None:
                 strike_under_load(api, node, folder, settings.registry, kubelet.status)
             )
             tasks.create_task(_serve_pods(api, node.name, kubelet, tasks))
-        await serve_metrics(exporters, settings.exporter_port)
+        await _serve_kubelets(settings, folder, kubelets, tasks)
 
 
 async def _serve_pods(
@@ -81,10 +76,14 @@ async def _serve_kubelets(
         tasks.create_task(kubelets[request.match_info["node"]].status.restart())
         return web.Response()
 
+    async def health(_: web.Request) -> web.Response:
+        return web.Response(text="ok")
+
     tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=settings.authority)
     tls.load_cert_chain(settings.certificate, settings.key)
     tls.verify_mode = ssl.CERT_REQUIRED
     routes = [
+        web.get("/healthz", health),
         web.get("/containerLogs/{namespace}/{pod}/{container}", logs),
         web.get("/restart/{node}", restart),
     ]

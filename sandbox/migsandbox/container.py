@@ -13,7 +13,6 @@ from uuid import UUID
 from kubernetes.utils.quantity import parse_quantity
 
 from migsandbox.nodes import Node
-from migsandbox.processes import inherited_environment
 
 Json = dict[str, Any]
 MESSAGE_BYTES, LOG_TAIL_BYTES = 4096, 2048
@@ -36,6 +35,11 @@ def image_commands(image: str, node: Node) -> dict[str, list[str]] | None:
 
 def pod_folder(folder: Path, namespace: str, name: str) -> Path:
     return folder / "pods" / f"{namespace}_{name}"
+
+
+def image_source(folder: Path, image: str) -> Path:
+    """If this folder exists, the image's Python packages come from it and not from the checkout."""
+    return folder / "images" / image.rpartition("/")[2].replace(":", "-")
 
 
 def containers_of(pod: Json) -> list[Json]:
@@ -75,7 +79,7 @@ class Container:
         self._paths = mounts | {spec["terminationMessagePath"]: str(self._message)}
         own = {each["name"]: self._rewrite(_value(each, pod)) for each in spec.get("env", [])}
         # As under a read-only root, nothing can be written to the home folder.
-        self._environment = inherited_environment() | {"HOME": os.devnull} | environment | own
+        self._environment = {"HOME": os.devnull} | environment | own
 
     async def run(self, stop: asyncio.Future[Any], grace_seconds: float) -> Json:
         """Runs it until it exits or `stop` is done, and returns its terminated state."""

@@ -1,8 +1,10 @@
-"""Stands in for dcgm-exporter 4.x: its names and labels, and a cache refreshed once an interval."""
+"""Stands in for dcgm-exporter 4.x: its names and labels, and one measurement per interval.
 
-import asyncio
+Measurements are computed at a scrape, for windows on a fixed grid. So they do not depend on when
+this process gets the CPU.
+"""
+
 import time
-from collections import deque
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Protocol
@@ -23,34 +25,37 @@ PROFILING = {
     "dram": "DCGM_FI_PROF_DRAM_ACTIVE",
 }
 IDLE = 0.1
+# Both in collect intervals. Together they let a scrape, or a burner, be 0.75 intervals late.
+PUBLISHED_BEFORE_SCRAPE = 0.25
+MEASURED_BEFORE_PUBLISHED = 0.5
 Readings = dict[Device, dict[str, float]]
 
 
 class Counters(Protocol):
-    def read(self) -> dict[str, float]: ...
+    def read(self, start: float, end: float) -> dict[str, float]: ...
 
 
 class Exporter:
-    def __init__(self, node: Node, folder: Path, holders: Mapping[Device, dict[str, str]]) -> None:
+    def __init__(
+        self,
+        node: Node,
+        folder: Path,
+        holders: Mapping[Device, dict[str, str]],
+        collect_seconds: float = 1,
+    ) -> None:
         """`holders` is the kubelet's live record of each device's pod labels."""
-        self._node, self._holders, self._scrapes = node, holders, 0
+        self._node, self._holders, self._interval = node, holders, collect_seconds
         self._counters = {device: _counters(node, device, folder) for device in node.devices}
-        self._cache: deque[Readings] = deque([{}], maxlen=1 + node.fault.intervals_late)
+        self._readings: Readings = {}
+        self._scrapes, self._next_due = 0, 0.0
 
     async def refresh_every(self, seconds: float) -> None:
-        due = time.monotonic()
-        while True:
-            # After a stall it waits half an interval: NVML refuses samples under 100 ms apart.
-            due = max(due + seconds, time.monotonic() + seconds / 2)
-            await asyncio.sleep(due - time.monotonic())
-            latest = await asyncio.to_thread(self._read)
-            if self._node.fault.keeps_last:
-                latest |= _kept(self._cache[-1], latest)
-            self._cache.append(latest)
+        """Does nothing: scrapes drive the measurements."""
 
     def page(self) -> bytes | None:
-        """None for a scrape that fails."""
+        """The text of /metrics, or None for a scrape that fails."""
         self._scrapes += 1
+        self._measure_if_due(time.time())
         fault = self._node.fault
         if fault.fails_scrape(self._scrapes) or (fault.fails_in_use and self._holders):
             return None
@@ -60,20 +65,35 @@ class Exporter:
         families: dict[str, GaugeMetricFamily] = {}
         spells = self._node.fault.spells
         source = "real NVML counters" if self._node.real_gpu else "a simulated GPU"
-        for device, values in self._cache[0].items():
+        for device, values in self._readings.items():
+            label_sets = [
+                {spells(key): spells(text) for key, text in labels.items()}
+                for labels in self._label_sets(device)
+            ]
             for field, value in self._fields(device, values).items():
-                name = spells(field)
-                family = GaugeMetricFamily(name, f"From the sandbox's stand-in exporter: {source}.")
-                for labels in self._label_sets(device):
-                    spelled = {spells(key): spells(text) for key, text in labels.items()}
-                    families.setdefault(name, family).add_sample(name, spelled, value)
+                if (name := spells(field)) not in families:
+                    description = f"From the sandbox's stand-in exporter: {source}."
+                    families[name] = GaugeMetricFamily(name, description)
+                for labels in label_sets:
+                    families[name].add_sample(name, labels, value)
         yield from families.values()
 
-    def _read(self) -> Readings:
-        if not self._node.fault.lists_devices:
-            return {}
-        read, shows = [each.read() for each in self._counters.values()], self._node.fault.shows
-        shown = {field: shows([each[field] for each in read]) for field in read[0]}
+    def _measure_if_due(self, now: float) -> None:
+        fault, interval = self._node.fault, self._interval
+        # The first scrape sets the grid, so that no later one races with a measurement.
+        due = self._next_due or now - PUBLISHED_BEFORE_SCRAPE * interval
+        if now < due or not fault.lists_devices:
+            return
+        due += (now - due) // interval * interval
+        end = due - (MEASURED_BEFORE_PUBLISHED + fault.intervals_late) * interval
+        latest = self._read(end - interval, end)
+        if fault.keeps_last:
+            latest |= _kept(self._readings, latest)
+        self._readings, self._next_due = latest, due + interval
+
+    def _read(self, start: float, end: float) -> Readings:
+        read = [each.read(start, end) for each in self._counters.values()]
+        shown = {field: self._node.fault.shows([each[field] for each in read]) for field in read[0]}
         return {
             device: {field: values[place] for field, values in shown.items()}
             for place, device in enumerate(self._counters)

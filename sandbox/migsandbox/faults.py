@@ -1,13 +1,16 @@
 """What can go wrong in the sandbox. Each acts on a stand-in, never on the operator."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import fmean
+from typing import Any
 
 
 @dataclass(frozen=True)
 class Fault:
-    story: str = "Nothing is wrong."
+    description: str = "Nothing is wrong."
+    gives: str | None = None
+    """The reason, as the verdict's or as a lesser finding. By default, it is the fault's name."""
     # The cluster
     single_strategy: bool = False
     tenant: bool = False
@@ -53,11 +56,15 @@ class Fault:
     fails_in_use: bool = False
     intervals_late: int = 0
     # The probe
-    query: str | None = None
-    pattern: str | None = None
+    spec: dict[str, Any] = field(default_factory=dict)
+    """Fields that the probe needs, to meet the fault."""
 
 
-# A fault that is named after a reason should give it, as the verdict's or as a lesser finding.
+def _panel(query: str) -> dict[str, Any]:
+    return {"queries": [{"name": "panel", "expr": query}]}
+
+
+# The end-to-end tests run each of these on a node of its own, and expect its reason.
 FAULTS = {
     "TelemetryAgrees": Fault(),
     "ResourceNotOffered": Fault(
@@ -67,7 +74,9 @@ FAULTS = {
     "Preempted": Fault("A tenant asks for the slice in the middle of the load.", preempts=True),
     "NodeInMaintenance": Fault("The node is cordoned.", cordoned=True),
     "CoverageIncomplete": Fault(
-        "A tenant holds one slice, and the probe asks for all.", tenant=True, pattern="nvidia.com/*"
+        "A tenant holds one slice, and the probe asks for all.",
+        tenant=True,
+        spec={"resource": "nvidia.com/*", "coverage": "EveryNode"},
     ),
     "BurnerFailed": Fault("CUDA fails in the middle of the load.", cuda_error=True),
     "WrongResults": Fault("One SM computes wrong results.", flips_bits=True),
@@ -118,32 +127,50 @@ FAULTS = {
     "PodLabelsRenamed": Fault("As is usual, the scrape moves the workload to exported_pod."),
     "GpuUtilAbsentOnMig": Fault("As always on MIG, there is no GPU_UTIL."),
     "QueryEmpty": Fault(
-        "The dashboard plots GPU_UTIL.", query='avg(DCGM_FI_DEV_GPU_UTIL{UUID="$uuid"}) / 100'
+        "The dashboard plots GPU_UTIL.",
+        spec=_panel('avg(DCGM_FI_DEV_GPU_UTIL{UUID="$uuid"}) / 100'),
     ),
     "QueryDisagrees": Fault(
         "The dashboard averages over the slices.",
-        query='avg(DCGM_FI_PROF_GR_ENGINE_ACTIVE{UUID="$uuid"})',
+        spec=_panel('avg(DCGM_FI_PROF_GR_ENGINE_ACTIVE{UUID="$uuid"})'),
     ),
     "QueryInvalid": Fault(
-        "The dashboard's query lacks a bracket.", query="max(DCGM_FI_DEV_GPU_TEMP"
+        "The dashboard's query lacks a bracket.", spec=_panel("max(DCGM_FI_DEV_GPU_TEMP")
     ),
     "PrometheusUnreachable": Fault("Prometheus is down.", prometheus_down=True),
     "TooFewSamples": Fault("Scrapes fail while a pod holds a slice.", fails_in_use=True),
     "TelemetryLate": Fault("The exporter's values are 12 intervals old.", intervals_late=12),
-    "LowerCase": Fault("As on some AKS clusters. Nothing is wrong.", spells=str.lower),
+    "LowerCase": Fault(
+        "As on some AKS clusters. Nothing is wrong.", spells=str.lower, gives="TelemetryAgrees"
+    ),
     "NewNames": Fault(
         "Engine activity has its name from exporter 4.9.0. Nothing is wrong.",
         spells=lambda name: name.replace("GR_ENGINE_ACTIVE", "GR_ENGINE_UTIL_RATIO"),
+        gives="TelemetryAgrees",
     ),
     "WholeGpuOnEachSlice": Fault(
-        "Each slice shows the mean of all.", shows=lambda values: [fmean(values)] * len(values)
+        "Each slice shows the mean of all.",
+        shows=lambda values: [fmean(values)] * len(values),
+        gives="MirroredOnSiblings",
     ),
-    "SlowClock": Fault("The GPU's clock is set to 70%. That fails no check.", clock=0.7),
-    "ImagePullFails": Fault("The node cannot pull the burner's image.", pull_fails=True),
-    "ImagePullStalls": Fault("The pull of the burner's image does not end.", pull_stalls=True),
-    "NoRuntimeHandler": Fault("The container runtime lacks NVIDIA's handler.", lacks_runtime=True),
-    "AllocateFails": Fault("The device plugin hands out no device.", allocate_fails=True),
-    "BurnerLeaks": Fault("The burner takes 512 MiB of memory.", leaks=True),
-    "BurnerCrashes": Fault("The burner dies without a report.", crashes=True),
-    "ReportGarbled": Fault("The burner's report is overwritten.", garbles_report=True),
+    "SlowClock": Fault(
+        "The GPU's clock is set to 70%. That fails no check.", clock=0.7, gives="TelemetryAgrees"
+    ),
+    "ImagePullFails": Fault(
+        "The node cannot pull the burner's image.", pull_fails=True, gives="BurnerFailed"
+    ),
+    "ImagePullStalls": Fault(
+        "The pull of the burner's image does not end.", pull_stalls=True, gives="BurnerFailed"
+    ),
+    "NoRuntimeHandler": Fault(
+        "The container runtime lacks NVIDIA's handler.", lacks_runtime=True, gives="BurnerFailed"
+    ),
+    "AllocateFails": Fault(
+        "The device plugin hands out no device.", allocate_fails=True, gives="BurnerFailed"
+    ),
+    "BurnerLeaks": Fault("The burner takes 512 MiB of memory.", leaks=True, gives="BurnerFailed"),
+    "BurnerCrashes": Fault("The burner dies without a report.", crashes=True, gives="BurnerFailed"),
+    "ReportGarbled": Fault(
+        "The burner's report is overwritten.", garbles_report=True, gives="BurnerFailed"
+    ),
 }

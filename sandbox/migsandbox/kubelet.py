@@ -10,9 +10,18 @@ from typing import Any
 from kubernetes.aio.client import CoreV1Api
 
 from migsandbox import dra
-from migsandbox.container import Container, Json, image_commands, pod_folder, timestamp
+from migsandbox.container import (
+    Container,
+    Json,
+    image_commands,
+    image_source,
+    pod_folder,
+    timestamp,
+)
+from migsandbox.holders import Holders
 from migsandbox.nodes import Device, Node
 from migsandbox.pki import write_kubeconfig
+from migsandbox.processes import inherited_environment
 from migsandbox.simulated import device_environment
 from migsandbox.statuses import NodeStatus, PodStatus, patiently
 from migsandbox.timed_faults import ALLOCATE_ERROR, stall_pull
@@ -28,7 +37,7 @@ class Kubelet:
     def __init__(self, api: CoreV1Api, node: Node, folder: Path) -> None:
         self._api, self._node, self._folder = api, node, folder
         self.status = NodeStatus(api, node)
-        self.holders: dict[Device, dict[str, str]] = {}
+        self._holders = Holders(folder, node)
         self._held: dict[str, Device] = {}
 
     async def serve(self, pod: Json, deleted: Deleted) -> None:
@@ -48,7 +57,7 @@ class Kubelet:
 
     def release(self, pod: Json) -> None:
         if device := self._held.pop(pod["metadata"]["uid"], None):
-            del self.holders[device]
+            del self._holders[device]
 
     async def _admit(self, pod: Json) -> str | None:
         """Gives it its device, or returns why not."""
@@ -58,7 +67,7 @@ class Kubelet:
         if pod["spec"].get("resourceClaims"):
             device = await patiently(lambda: dra.allocated(self._api.api_client, self._node, pod))
         elif asked := [each for each in self._node.devices if each.resource in limits]:
-            taken = {*self.holders, *self.status.unhealthy}
+            taken = {*self._holders, *self.status.unhealthy}
             if not (device := next((each for each in asked if each not in taken), None)):
                 return "requested number of devices unavailable"
             if fault.allocate_fails:
@@ -67,7 +76,7 @@ class Kubelet:
         if device:
             self._held[metadata["uid"]] = device
             labels = {"namespace": metadata["namespace"], "pod": metadata["name"]}
-            self.holders[device] = labels | {"container": spec["name"]}
+            self._holders[device] = labels | {"container": spec["name"]}
         return None
 
     async def _run(self, pod: Json, status: PodStatus, deleted: Deleted) -> None:
@@ -93,7 +102,8 @@ class Kubelet:
             # A deletion does not interrupt a pull, nor keep its container from starting.
             if not await self._pull(each, status):
                 return
-            container = Container(pod, each, self._node, folder, environment, mounts)
+            inherited = inherited_environment(image_source(self._folder, each["image"]))
+            container = Container(pod, each, self._node, folder, inherited | environment, mounts)
             ended = await self._keep_running(container, spec, status, stop, is_main)
             if ended["exitCode"] or deleted.done():
                 break

@@ -14,8 +14,8 @@ class NvmlCounters:
         self._sensors = NvmlSensors(pynvml, self._gpu)
         self._sensors.counters()
 
-    def read(self) -> dict[str, float]:
-        """The profiling ratios are means since the last call."""
+    def read(self, start: float, end: float) -> dict[str, float]:
+        """Real counters cannot look back, so the profiling ratios are means since the last call."""
         return (self._sensors.counters() or {}) | {
             "util": pynvml.nvmlDeviceGetUtilizationRates(self._gpu).gpu / 100,
             "watts": pynvml.nvmlDeviceGetPowerUsage(self._gpu) / 1000,

@@ -17,12 +17,11 @@ from migsandbox.loopback import reserve_port
 INHERITED = ("PATH", "LD_LIBRARY_PATH", "CUDA_PATH", "CUDA_VISIBLE_DEVICES", "LANG")
 
 
-def inherited_environment() -> dict[str, str]:
+def inherited_environment(*first_on_path: Path) -> dict[str, str]:
     kept = {name: os.environ[name] for name in INHERITED if name in os.environ}
     # A child has another HOME and working folder, so it would not find this process's packages.
-    return kept | {
-        "PYTHONPATH": os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path[1:])
-    }
+    path = (*first_on_path, *(Path(entry).absolute() for entry in sys.path[1:]))
+    return kept | {"PYTHONPATH": os.pathsep.join(map(str, path))}
 
 
 class Processes:

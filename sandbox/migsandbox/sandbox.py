@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from migsandbox.agent_settings import AgentSettings
 from migsandbox.bundled import CHART
-from migsandbox.container import pod_folder
+from migsandbox.container import image_source, pod_folder
 from migsandbox.control_plane import ControlPlane
 from migsandbox.errors import SandboxError
 from migsandbox.guard import CHART_VALUES
@@ -62,6 +62,8 @@ class Sandbox:
         self.kubeconfig = self.control_plane.kubeconfig
         self.operator_port = processes.port()
         self._exporter_port, self._kubelet_port = processes.port(), processes.port()
+        self._exporter_url = f"http://{LOOPBACK}:{self._exporter_port}"
+        self._kubelet_url = f"https://{LOOPBACK}:{self._kubelet_port}"
 
     def start(self) -> None:
         self.prometheus.start(self._exporter_port, self._scrape_seconds)
@@ -75,15 +77,20 @@ class Sandbox:
             self.prometheus.stop()
 
     def restart_kubelet(self, node: str) -> None:
-        url = f"https://{LOOPBACK}:{self._kubelet_port}/restart/{node}"
-        if get(url, self.control_plane.tls) is None:
+        if get(f"{self._kubelet_url}/restart/{node}", self.control_plane.tls) is None:
             raise SandboxError(f"the stand-in kubelet of {node} did not restart")
 
     def finish_pull(self, node: str) -> None:
         """Of the fault ImagePullStalls."""
         end_of_the_stall(self.processes.folder, node).touch()
 
-    def install_chart(self, *values: str) -> None:
+    def add_operator_image(self, tag: str, source: Path) -> None:
+        """Makes the stand-in kubelets run the operator of that tag from another source folder."""
+        link = image_source(self.processes.folder, f"migprobe-operator:{tag}")
+        link.parent.mkdir(exist_ok=True)
+        link.symlink_to(source)
+
+    def install_chart(self, *values: str, chart: Path = CHART) -> None:
         """Into a namespace that enforces the restricted Pod Security level. Takes `KEY=VALUE`."""
         labels = {"pod-security.kubernetes.io/enforce": "restricted"}
         metadata = {"name": NAMESPACE, "labels": labels}
@@ -100,7 +107,7 @@ class Sandbox:
             *values,
         )
         options = (f"--namespace={NAMESPACE}", *(f"--set={setting}" for setting in settings))
-        self.helm("upgrade", "--install", "migprobe", CHART, "--wait", "--timeout=2m", *options)
+        self.helm("upgrade", "--install", "migprobe", chart, "--wait", "--timeout=2m", *options)
         # Only now, since the operator may have no other node to run on.
         for node in self._nodes:
             if node.fault.cordoned:
@@ -138,12 +145,12 @@ class Sandbox:
             kubelet_port=self._kubelet_port,
             collect_seconds=self._collect_seconds,
         )
-        self._start_agent("migsandbox.agent", settings)
+        self._start_agent("exporters", "migsandbox.serving", settings, self._exporter_url)
+        self._start_agent("nodes", "migsandbox.agent", settings, f"{self._kubelet_url}/healthz")
 
-    def _start_agent(self, module: str, settings: BaseModel) -> None:
-        self.processes.start("nodes", sys.executable, "-m", module, settings.model_dump_json())
-        exporter = f"http://{LOOPBACK}:{self._exporter_port}"
-        self.processes.wait_for("nodes", lambda: bool(get(exporter)))
+    def _start_agent(self, name: str, module: str, settings: BaseModel, ready_url: str) -> None:
+        self.processes.start(name, sys.executable, "-m", module, settings.model_dump_json())
+        self.processes.wait_for(name, lambda: bool(get(ready_url, self.control_plane.tls)))
 
     def _client(self, name: str, arguments: Sequence[object], stdin: str) -> str:
         self.processes.check()

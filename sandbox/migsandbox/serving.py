@@ -1,12 +1,27 @@
-"""The HTTP servers of the stand-ins."""
+"""The HTTP servers of the stand-ins. Usage: python -m migsandbox.serving SETTINGS_JSON
 
+Run so, it serves every node's exporter. They have a process to themselves, so that a busy kubelet
+delays no scrape.
+"""
+
+import asyncio
 import ssl
+import sys
 from collections.abc import Mapping
 
 from aiohttp import web
 
+from migsandbox.agent_settings import AgentSettings
 from migsandbox.exporter import Exporter
+from migsandbox.holders import Holders
 from migsandbox.loopback import LOOPBACK
+
+
+async def main(settings: AgentSettings) -> None:
+    folder, interval = settings.kubeconfig.parent, settings.collect_seconds
+    exporters = {n.name: Exporter(n, folder, Holders(folder, n), interval) for n in settings.nodes}
+    await serve_metrics(exporters, settings.exporter_port)
+    await asyncio.Future()
 
 
 async def serve_metrics(exporters: Mapping[str, Exporter], port: int) -> None:
@@ -27,3 +42,7 @@ async def listen(routes: list[web.RouteDef], port: int, tls: ssl.SSLContext | No
     runner = web.AppRunner(application, access_log=None)
     await runner.setup()
     await web.TCPSite(runner, LOOPBACK, port, ssl_context=tls).start()
+
+
+if __name__ == "__main__":
+    asyncio.run(main(AgentSettings.model_validate_json(sys.argv[1])))

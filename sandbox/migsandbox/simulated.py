@@ -17,7 +17,7 @@ from migburn import cli, rates
 from migburn.builds import Chip, attempts
 from migburn.device import Identity, Instance, Load, Sensors, Tally
 from migburn.failure import BurnError, Cause
-from migburn.sequence import BURST_S, Clock
+from migburn.sequence import Clock
 from migsandbox.faults import Fault
 from migsandbox.nodes import Device, Node
 
@@ -26,6 +26,7 @@ CLOCK_HZ, MEMORY_CLOCK_KHZ, BUS_BITS = 1.41e9, 1_593_000, 5120
 SMS_PER_SLICE, RESULTS_PER_SM = 14, 16_384
 PIPE_TOPS = {"tensor": 1, "fp32": 1, "fp64": 1, "dram": 0.9}
 BURSTS_UNTIL_FAILURE, LEAKED_BYTES = 50, 512 << 20
+WAKE_EVERY_S = 0.1
 VARIABLE = "MIGSANDBOX_DEVICE"
 
 
@@ -36,6 +37,27 @@ def activity_log(folder: Path, node: Node, device: Device) -> Path:
 def device_environment(folder: Path, node: Node, device: Device) -> dict[str, str]:
     """What hands the slice to a process, as a device plugin's variables would."""
     return {VARIABLE: f"{node.name} {node.fault_name} {node.even:d} {device.instance} {folder}"}
+
+
+class ScheduleClock:
+    """A clock on which no sleep wakes late, so the load is the same however busy the CPU is.
+
+    It starts when first read. It catches up with real time at each wake-up, and never passes it.
+    """
+
+    def __init__(self) -> None:
+        self._now = 0.0
+
+    def time(self) -> float:
+        self._now = self._now or time.time()
+        return self._now
+
+    monotonic = time
+
+    def sleep(self, seconds: float, /) -> None:
+        self._now = self.time() + seconds
+        if (ahead := self._now - time.time()) > 0:
+            time.sleep(ahead + WAKE_EVERY_S)
 
 
 class SimulatedGpu:
@@ -95,10 +117,7 @@ class SimulatedDevice:
 
     def finish(self) -> float:
         end, seconds = self._queued.popleft()
-        # A short burst passes in the rest that follows it. A wake-up of its own would cost CPU,
-        # and on a crowded machine come too late to hold the level.
-        if seconds >= BURST_S:
-            self._clock.sleep(max(end - self._clock.time(), 0))
+        self._clock.sleep(max(end - self._clock.time(), 0))
         self._untallied += 1
         self._busy_s += seconds
         return seconds
@@ -135,30 +154,28 @@ class SimulatedCounters:
         log.touch()
         self._fault, self._log = node.fault, log.open()
         self._bursts: list[tuple[float, float, str]] = []
-        self._last_read = time.time()
 
-    def read(self) -> dict[str, float]:
-        """The profiling ratios are means since the last call."""
-        since, now = self._last_read, time.time()
-        self._last_read = now
-        self._bursts = [burst for burst in self._bursts if burst[1] > since]
+    def read(self, start: float, end: float) -> dict[str, float]:
+        """The means over a window, which must not start before the previous one."""
+        self._bursts = [burst for burst in self._bursts if burst[1] > start]
         logged = map(str.split, self._log.readlines())
-        self._bursts += ((float(start), float(end), pipe) for start, end, pipe in logged)
+        self._bursts += ((float(began), float(ended), pipe) for began, ended, pipe in logged)
         busy = dict.fromkeys(PIPE_TOPS, 0.0)
-        for start, end, pipe in self._bursts:
-            busy[pipe] += max(min(end, now) - max(start, since), 0) / (now - since)
+        for began, ended, pipe in self._bursts:
+            busy[pipe] += max(min(ended, end) - max(began, start), 0) / (end - start)
         engine = 1 if self._fault.neighbour else sum(busy.values())
         pipes = {pipe: busy[pipe] * top for pipe, top in PIPE_TOPS.items()}
         watts = 60 + 240 * engine + random.random()
         return {"engine": engine, "celsius": round(35 + 25 * engine), "watts": watts, **pipes}
 
 
-def _find_from_environment() -> SimulatedGpu:
+def _find_from_environment(clock: Clock) -> SimulatedGpu:
     name, fault, even, instance, folder = os.environ[VARIABLE].split(" ", 4)
     node = Node(name, fault, even=even == "1")
     (device,) = (each for each in node.devices if each.instance == int(instance))
-    return SimulatedGpu(node, device, activity_log(Path(folder), node, device))
+    return SimulatedGpu(node, device, activity_log(Path(folder), node, device), clock)
 
 
 if __name__ == "__main__":
-    cli.main(_find_from_environment)
+    schedule = ScheduleClock()
+    cli.main(lambda: _find_from_environment(schedule), schedule)

@@ -29,7 +29,7 @@ async def strike_under_load(
     if not (fault.preempts or fault.turns_unhealthy or fault.plugin_stops):
         return
     logs = [activity_log(folder, node, device) for device in node.devices]
-    await _until(lambda: any(log.stat().st_size for log in logs))
+    await _until(lambda: any(log.exists() and log.stat().st_size for log in logs))
     await asyncio.sleep(INTO_THE_LOAD_S)
     if fault.preempts:
         pod: Any = tenant(node, registry)

@@ -110,7 +110,7 @@ def _known_fault(name: str) -> str:
 
     reasons = [reason for reason in Reason if reason in FAULTS]
     if name == "list":
-        typer.echo("\n".join(f"{reason:25}{FAULTS[reason].story}" for reason in reasons))
+        typer.echo("\n".join(f"{reason:25}{FAULTS[reason].description}" for reason in reasons))
         raise typer.Exit
     for reason in reasons:
         if reason.lower() == name.lower():
@@ -138,7 +138,7 @@ def _node(fault: str | None, gpu: GpuChoice, say: Say) -> "Node":
     node = Node("a100-node", fault) if fault else Node("a100-node")
     say(f"Using a simulated A100, cut into {' + '.join(d.profile for d in node.devices)}{why}")
     if fault:
-        say(f"Fault: {node.fault.story}")
+        say(f"Fault: {node.fault.description}")
     return node
 
 
@@ -169,11 +169,7 @@ def _apply_example(sandbox: "Sandbox", node: "Node", load: Load, say: Say) -> st
     from migsandbox.bundled import EXAMPLE_PROBE
 
     probe = yaml.safe_load(EXAMPLE_PROBE.read_text())
-    probe["spec"]["load"] = load.value
-    if node.fault.query:
-        probe["spec"]["queries"] = [{"name": "panel", "expr": node.fault.query}]
-    if node.fault.pattern:
-        probe["spec"] |= {"resource": node.fault.pattern, "coverage": "EveryNode"}
+    probe["spec"] |= {"load": load.value} | node.fault.spec
     if node.real_gpu:
         probe["spec"]["resource"] = node.devices[0].resource
     say(f"Applying examples/probe.yaml, for the {load} load on {probe['spec']['resource']}")
@@ -182,12 +178,17 @@ def _apply_example(sandbox: "Sandbox", node: "Node", load: Load, say: Say) -> st
 
 
 def _follow(sandbox: "Sandbox", name: str, say: Say) -> Any:
+    from migprobe.api.resources import API_VERSION
+
+    path = f"/apis/{API_VERSION}/utilizationprobes/{name}"
     deadline, said = time.monotonic() + GIVE_UP_AFTER_S, None
     while time.monotonic() < deadline:
-        probe = sandbox.get("utilizationprobe", name)
-        if "verdict" in probe["status"]:
-            return probe
-        if (message := probe["status"].get("message")) != said:
+        sandbox.processes.check()
+        # Cheaper to poll than kubectl, which then gives the probe as a user would see it.
+        status = (sandbox.control_plane.read(path) or {}).get("status", {})
+        if "verdict" in status:
+            return sandbox.get("utilizationprobe", name)
+        if (message := status.get("message", said)) != said:
             say(said := message)
         time.sleep(POLL_S)
     log = sandbox.operator_log()

@@ -20,12 +20,12 @@ async def main(settings: RealAgentSettings) -> None:
     node, folder = settings.node, settings.kubeconfig.parent
     holders: dict[Device, dict[str, str]] = {}
     install_gpu(gpu := folder / "gpu", node)
-    exporter, registry = Exporter(node, gpu, holders), f"{LOOPBACK}:{settings.registry_port}"
+    exporter = Exporter(node, gpu, holders, settings.collect_seconds)
+    registry = f"{LOOPBACK}:{settings.registry_port}"
     client = await config.new_client_from_config(str(settings.kubeconfig))
     async with client, asyncio.TaskGroup() as tasks:
         plugin = DevicePlugin(node, gpu, tasks)
         tasks.create_task(follow_holders(node, holders))
-        tasks.create_task(exporter.refresh_every(settings.collect_seconds))
         tasks.create_task(strike_under_load(CoreV1Api(client), node, gpu, registry, plugin))
         await serve_images(settings.images, node, folder, settings.registry_port)
         await serve_metrics({node.name: exporter}, settings.exporter_port)

@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from migsandbox.agent_settings import RealAgentSettings
+from migsandbox.bundled import CHART
 from migsandbox.loopback import LOOPBACK
 from migsandbox.nodes import Node
 from migsandbox.processes import Processes
@@ -52,8 +53,8 @@ class RealSandbox(Sandbox):
         self.registry = f"{LOOPBACK}:{self._registry_port}"
         self._daemons = Daemons(processes, Namespaces(processes), self.registry)
 
-    def install_chart(self, *values: str) -> None:
-        super().install_chart(f"image.registry={self.registry}", *values)
+    def install_chart(self, *values: str, chart: Path = CHART) -> None:
+        super().install_chart(f"image.registry={self.registry}", *values, chart=chart)
 
     def restart_kubelet(self, node: str) -> None:
         self.processes.restart("kubelet")
@@ -95,7 +96,7 @@ class RealSandbox(Sandbox):
             exporter_port=self._exporter_port,
             collect_seconds=self._collect_seconds,
         )
-        self._start_agent("migsandbox.real.agent", settings)
+        self._start_agent("nodes", "migsandbox.real.agent", settings, self._exporter_url)
 
     def _wait_for_devices(self, node: Node) -> None:
         def offers_them() -> bool:
