@@ -7,7 +7,7 @@ import pytest
 from benchmarks.node.play import REAL_NODE, install, on_the_real_node
 from benchmarks.node.scenarios import SCENARIOS
 from migsandbox.real.sandbox import running_real_node
-from tests.e2e.runs.conftest import Cluster
+from tests.support.cluster import Cluster, logged_problems
 
 NAMESPACE, SLICE = "--namespace=migprobe", "nvidia.com/mig-4g.40gb"
 PROBES = f"probes.first.resource={SLICE}", "probes.first.suspend=true"
@@ -38,7 +38,7 @@ def test_the_scenario(sandbox, scenario):
 def test_the_operator_met_no_error(sandbox):
     log = sandbox.operator_log()
     assert "pass: Passed" in log
-    assert all(" INFO " in line for line in log.splitlines()), log
+    assert logged_problems(log) == []
 
 
 def test_helm_test_passes_as_any_user(sandbox):

@@ -5,8 +5,8 @@ from itertools import pairwise
 import pytest
 
 from tests.e2e.fleet.conftest import BUDGET, POOL
+from tests.support.cluster import logged_problems
 
-SLICE = "nvidia.com/mig-4g.40gb"
 EVEN = {"resource": "nvidia.com/mig-2g.20gb", "coverage": "EverySlice"}
 DRA = {"resource": None, "deviceClass": "mig.nvidia.com"}
 
@@ -56,7 +56,6 @@ def test_the_status_tells_what_was_covered_and_groups_the_rest_by_cause(fleet):
     status = fleet.after_round("pool")
     covered = {state: count for state, count in status["coverage"].items() if count}
     assert covered.pop("oldestVerdictAt") >= status["round"]["startedAt"]
-    covered.pop("flaky", None)  # a machine that is short of CPU misses scrapes
     assert covered == {"targets": 6, "passed": 3, "failed": 1, "skipped": 2, "slow": 1}, status
     assert [(each["node"], each["reason"]) for each in status["worst"]] == [
         ("scaled", "ScaledToSmallestSlice"),
@@ -65,13 +64,13 @@ def test_the_status_tells_what_was_covered_and_groups_the_rest_by_cause(fleet):
     ]
     assert [(each["node"], round(each["speed"], 1)) for each in status["slow"]] == [("slow", 0.7)]
     assert [(c["type"], c["status"]) for c in status["conditions"]] == [("Ready", "False")]
-    assert "Give this GPU slices of one size" in status["findings"][0]["fix"]
+    assert status["findings"][0]["reason"] == "ScaledToSmallestSlice"
 
 
 def test_a_failure_is_repeated_and_then_told_once(fleet):
     fleet.after_round("pool")
     first, second = (run for run in fleet.runs("pool") if run["spec"]["node"] == "scaled")
-    (event,) = fleet.get("events", "--field-selector=involvedObject.name=pool")["items"]
+    (event,) = fleet.until(lambda: fleet.events("pool"))
     assert (event["type"], event["reason"]) == ("Warning", "ScaledToSmallestSlice")
     judged = [run["status"]["conditions"][0]["lastTransitionTime"] for run in (first, second)]
     assert judged[0] < judged[1] <= event["eventTime"][:19] + "Z"
@@ -80,7 +79,7 @@ def test_a_failure_is_repeated_and_then_told_once(fleet):
 
 def test_the_nodes_are_labelled_and_the_metrics_agree(fleet):
     def labels():
-        nodes = fleet.get("nodes", "--selector=pool,migprobe.dev/verdict")["items"]
+        nodes = fleet.items("nodes", "pool,migprobe.dev/verdict")
         return {
             n["metadata"]["name"]: n["metadata"]["labels"]["migprobe.dev/verdict"] for n in nodes
         }
@@ -147,4 +146,4 @@ def test_the_budget_was_kept_and_no_spec_was_written(fleet):
         "status"
     }
     log = fleet.sandbox.operator_log()
-    assert all(" INFO " in line for line in log.splitlines()), log
+    assert logged_problems(log) == []

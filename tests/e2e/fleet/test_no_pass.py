@@ -7,10 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.e2e.runs.conftest import manifest
-
-SLICE = "nvidia.com/mig-4g.40gb"
-HOSTNAME = "kubernetes.io/hostname"
+from tests.support.cluster import HOSTNAME, SLICE, manifest
 
 
 def migprobe(fleet, *arguments):
@@ -20,7 +17,8 @@ def migprobe(fleet, *arguments):
 
 
 def label(fleet, node):
-    return fleet.get("node", node)["metadata"]["labels"].get("migprobe.dev/verdict")
+    (found,) = fleet.items("nodes", f"{HOSTNAME}={node}")
+    return found["metadata"]["labels"].get("migprobe.dev/verdict")
 
 
 def test_neither_a_busy_resource_nor_an_edit_gives_a_pass(fleet):

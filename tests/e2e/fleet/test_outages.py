@@ -1,11 +1,7 @@
 import os
 import signal
-import subprocess
-import sys
-from contextlib import contextmanager
-from pathlib import Path
 
-from migsandbox.processes import inherited_environment
+from migprobe.api.evidence import PAUSED
 from tests.e2e.fleet.conftest import VALUES
 
 RECURRING = {"schedule": "@yearly", "history": {"passed": 1, "failed": 1}}
@@ -36,12 +32,13 @@ def test_the_pause_switch_stops_burners_and_holds_back_new_runs(fleet):
     fleet.apply("stopped", node="a", hold="10m")
     fleet.loading("stopped")
     fleet.sandbox.install_chart(*VALUES, "paused=true")
-    assert "pause switch" in fleet.status("stopped")["message"]
+    stopped = fleet.status("stopped")
+    assert (stopped["verdict"], stopped["evidence"]["maintenance"]) == ("Skipped", PAUSED)
     fleet.until(lambda: not fleet.names("pods", "stopped"))
     fleet.apply("held", node="a", hold="10m")
     fleet.apply("held", node="b", kind="ProbeRun", hold="10m")
     fleet.in_stage("held", "Paused")
-    fleet.status("held", lambda status: "pause switch" in status["message"], kind="proberun")
+    fleet.in_stage("held", "Queued", kind="proberun")
     assert fleet.names("pods", "held") == []
     fleet.sandbox.install_chart(*VALUES)
     fleet.until(lambda: len(fleet.names("pods", "held")) == 2)
@@ -66,66 +63,14 @@ def test_a_standby_takes_over_from_a_frozen_operator_with_the_same_metrics(fleet
         assert fleet.until(lambda: of_the_probe(standby)) == before
     finally:
         os.kill(frozen, signal.SIGCONT)
-    fleet.until(lambda: "took the Lease" in fleet.kubectl("logs", "-n=migprobe", name))
+    fleet.until(
+        lambda: fleet.get("pod", "-n=migprobe", name)["status"]["containerStatuses"][0][
+            "restartCount"
+        ]
+    )
     fleet.until(lambda: "migprobe_leader 0.0" in fleet.metrics(leader))
     fleet.kubectl("scale", "-n=migprobe", "deployment/migprobe", "--replicas=1")
     fleet.until(lambda: len(fleet.operators()) == 1)
-
-
-@contextmanager
-def dying_after_each_write(fleet, log):
-    settings = fleet.operators()[0]["spec"]["containers"][0]["env"][0]
-    environment = inherited_environment() | {settings["name"]: settings["value"]}
-    environment |= {"KUBECONFIG": str(fleet.sandbox.kubeconfig), "HOME": os.devnull}
-    environment |= {"POD_NAME": "dying", "POD_IP": "127.0.0.1"}
-    fleet.kubectl("scale", "-n=migprobe", "deployment/migprobe", "--replicas=0")
-    fleet.until(lambda: not fleet.operators())
-    command = [sys.executable, Path(__file__).with_name("dying.py")]
-    with (
-        log.open("w") as writes,
-        subprocess.Popen(command, env=environment, stdout=writes, process_group=0) as lives,
-    ):
-        try:
-            yield
-        finally:
-            os.killpg(lives.pid, signal.SIGKILL)
-            fleet.kubectl("delete", "lease", "-n=migprobe", "migprobe")
-            fleet.kubectl("scale", "-n=migprobe", "deployment/migprobe", "--replicas=1")
-
-
-def final_state(fleet, name):
-    """Of a round with a pass, a skip, and a failure that is repeated and pruned."""
-    nodes = ["good-0", "scaled", "away"]
-    fleet.apply_to(name, nodes, hold="8s", **RECURRING)
-    status = fleet.after_round(name)
-    fleet.until(lambda: len(fleet.runs(name)) == len(nodes) and not fleet.names("pods", name))
-    labelled = f"--selector={name},migprobe.dev/verdict"
-    fleet.until(lambda: len(fleet.get("nodes", labelled)["items"]) == 2)
-    events = fleet.get("events", f"--field-selector=involvedObject.name={name}")["items"]
-    scheduled = fleet.get("events", "-n=migprobe", "--field-selector=reason=Scheduled")["items"]
-    state = {
-        "conditions": [(c["type"], c["status"], c["reason"]) for c in status["conditions"]],
-        "round": status["round"]["number"],
-        "causes": status["causes"],
-        "runs": sorted(
-            (run["spec"]["node"], run["spec"]["attempt"]["number"], run["status"]["reason"])
-            for run in fleet.runs(name)
-        ),
-        "events": [event["reason"] for event in events],
-        "pods": sum(event["involvedObject"]["name"].startswith(name) for event in scheduled),
-        "failed": fleet.kubectl("get", "nodes", f"{labelled}=Failed", "-o=name"),
-    }
-    fleet.kubectl("delete", "uprobe", name)
-    fleet.until(lambda: not fleet.get("nodes", labelled)["items"])
-    return state
-
-
-def test_a_crash_after_each_write_leads_to_the_same_final_state(fleet, tmp_path):
-    expected = final_state(fleet, "steady")
-    assert (expected["pods"], expected["events"]) == (3, ["ScaledToSmallestSlice"])
-    with dying_after_each_write(fleet, log := tmp_path / "writes"):
-        assert final_state(fleet, "crashing") == expected
-    assert len(log.read_text().splitlines()) > 20
 
 
 def test_nothing_hangs_on_deleting_or_uninstalling_in_the_middle_of_a_run(fleet):

@@ -39,9 +39,7 @@ def dry_run(cluster, *items):
 
 def test_every_probe_and_run_is_accepted(cluster):
     found = manifests("UtilizationProbe") + manifests("ProbeRun")
-    # A dry run fails on a name that another test has taken.
-    renamed = [each | {"metadata": each["metadata"] | {"name": "dry-run"}} for each in found]
-    assert len(dry_run(cluster, *renamed)) == len(found) > 0
+    assert len(dry_run(cluster, *found)) == len(found) > 0
 
 
 @pytest.mark.parametrize(
@@ -117,7 +115,7 @@ def evaluate(cluster):
             return {state.replace("-", "_"): answer for state, answer in found}
         return {}
 
-    cluster.until(lambda: evaluate({"passed": states()["passed"]}), seconds=30)
+    cluster.until(lambda: evaluate({"passed": states()["passed"]}))
     yield evaluate
     cluster.kubectl("delete", ",".join(kind for _, kind, _ in objects), name, "--wait=false")
 

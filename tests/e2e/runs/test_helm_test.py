@@ -4,8 +4,14 @@ import pytest
 
 from migsandbox.bundled import CHART
 from migsandbox.errors import SandboxError
+from migsandbox.nodes import Node
 
 NAME, NAMESPACE = "migprobe-test", "--namespace=migprobe"
+
+
+@pytest.fixture(scope="module")
+def nodes():
+    return [Node("spare"), Node("scaled", "ScaledToSmallestSlice")]
 
 
 @pytest.fixture(scope="module")
@@ -19,10 +25,7 @@ def helm_test(cluster):
         helm("upgrade", "migprobe", CHART, NAMESPACE, "--reuse-values", value)
         return helm("test", "migprobe", NAMESPACE, "--logs", "--timeout=3m")
 
-    revision = json.loads(helm("status", "migprobe", NAMESPACE, "--output=json"))["version"]
-    yield helm_test
-    helm("rollback", "migprobe", revision, NAMESPACE)
-    cluster.kubectl("delete", "utilizationprobe,pod", NAME, NAMESPACE, "--ignore-not-found")
+    return helm_test
 
 
 def test_it_passes_on_a_healthy_node_and_then_fails_with_the_cause(cluster, helm_test):
@@ -30,7 +33,7 @@ def test_it_passes_on_a_healthy_node_and_then_fails_with_the_cause(cluster, helm
     first = cluster.get("utilizationprobe", NAME)["metadata"]["uid"]
 
     with pytest.raises(SandboxError, match=NAME):
-        helm_test("scaledtosmallestslice")
+        helm_test("scaled")
     assert "Failed: ScaledToSmallestSlice" in cluster.kubectl("logs", NAME, NAMESPACE)
     probe = cluster.get("utilizationprobe", NAME)
     assert probe["metadata"]["uid"] != first

@@ -7,7 +7,8 @@ def test_a_changed_spec_runs_again_and_deleting_the_probe_leaves_nothing(cluster
     cluster.apply("edited", resource="nvidia.com/mig-7g.80gb")
     first = cluster.status("edited")
     assert first["reason"] == "ResourceNotOffered"
-    assert "nvidia.com/mig-1g.20gb, nvidia.com/mig-2g.20gb" in first["message"]
+    offered = [f"nvidia.com/mig-{profile}" for profile in ("1g.20gb", "2g.20gb", "4g.40gb")]
+    assert first["evidence"]["offers"]["resources"] == offered
 
     cluster.apply("edited", hold="10m")
     second = cluster.in_stage("edited", "Loading")
@@ -42,13 +43,13 @@ def test_a_deleted_pod_ends_the_run_and_is_not_replaced(cluster, how):
     cluster.kubectl("delete", "pod", "--namespace=migprobe", how, *cluster.names("pods", name))
     status = cluster.status(name)
     assert (status["verdict"], status["reason"]) == ("Inconclusive", "BurnerFailed")
-    assert "deleted" in status["message"]
+    assert status["evidence"]["podError"]["kind"] == "Interrupted"
     assert cluster.names("pods", name) == []
 
 
 def test_a_run_works_alone_and_outlives_the_operator(cluster):
     cluster.apply("alone", kind="ProbeRun", resource="nvidia.com/mig-1g.20gb")
-    cluster.status("alone", lambda status: "Playing" in status["message"], kind="proberun")
+    cluster.in_stage("alone", "Loading", kind="proberun")
     cluster.kubectl(
         "delete", "pod", "--namespace=migprobe", "-l", "app.kubernetes.io/name=migprobe"
     )

@@ -6,14 +6,22 @@ import os
 import subprocess
 import sys
 
+import pytest
 from kubernetes.aio.config import incluster_config
 
 from migprobe.kube.client import connect
 from migprobe.kube.cluster import NODES
 from migprobe.kube.login import load_configuration
 from migprobe.kube.watch import connection_info
+from migsandbox.nodes import Node
 from migsandbox.pki import write_kubeconfig
 from migsandbox.processes import inherited_environment
+
+
+@pytest.fixture(scope="module")
+def nodes():
+    """More than one page of them."""
+    return [Node(name) for name in "abcd"]
 
 
 def test_a_mounted_service_account_token_works(cluster, monkeypatch, tmp_path):

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from migsandbox.nodes import Node
+
 ENGINE = "DCGM_FI_PROF_GR_ENGINE_ACTIVE"
 OWN = f'{ENGINE}{{UUID="$uuid",GPU_I_ID="$gi"}}'
 # By name: the node, the query, and the reason and words of its finding.
@@ -21,6 +23,12 @@ QUERIES = {
     "rate": ("twice", f"rate({OWN}[$__rate_interval])", "QueryDisagrees", "which is a gauge"),
     "broken": ("twice", "sum(", "QueryInvalid", "parse error"),
 }
+
+
+@pytest.fixture(scope="module")
+def nodes():
+    faulty = [Node("twice", "DuplicateSeries"), Node("mixed", "ScaledToSmallestSlice")]
+    return [Node("panels-1"), Node("panels-2"), *faulty]
 
 
 @pytest.fixture(scope="module", autouse=True)

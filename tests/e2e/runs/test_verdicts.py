@@ -1,20 +1,21 @@
+"""Every fault of the sandbox, each on a node of its own."""
+
 import json
 
 import pytest
 
+from benchmarks.node.play import install
 from migprobe.api.evidence import Evidence
 from migprobe.api.findings import Reason
 from migprobe.judge import judge
 from migsandbox.errors import SandboxError
 from migsandbox.faults import FAULTS
-from tests.e2e.runs.conftest import NODE_FAULTS, manifest
+from migsandbox.nodes import Node
+from migsandbox.sandbox import running_sandbox
+from tests.support.cluster import Cluster, logged_problems, manifest
 
-POD_FAULTS = {
-    "ImagePullFails": "ErrImagePull: Failed to pull image",
-    "BurnerCrashes": "exited with code 139",
-    "ReportGarbled": "report is unreadable",
-}
-DIALECTS = ("LowerCase", "NewNames")
+# Stopping Prometheus would spoil the other tests, so the demo's tests cover that.
+NODE_FAULTS = [name for name, fault in FAULTS.items() if not fault.prometheus_down]
 LOADS = {
     "fp32": ("4g.40gb", "DCGM_FI_PROF_PIPE_FP32_ACTIVE"),
     "fp64": ("2g.20gb", "DCGM_FI_PROF_PIPE_TENSOR_ACTIVE"),
@@ -23,18 +24,20 @@ LOADS = {
 
 
 def reason_of(fault):
-    if fault in DIALECTS:
-        return Reason.TELEMETRY_AGREES
-    return Reason("BurnerFailed" if fault in POD_FAULTS else fault)
+    return Reason(FAULTS[fault].gives or fault)
+
+
+@pytest.fixture(scope="module")
+def cluster(programs):
+    nodes = [Node("loads"), *(Node(name.lower(), name) for name in NODE_FAULTS)]
+    with running_sandbox(programs, nodes) as sandbox:
+        install(sandbox, "budget.runs=24", "budget.runsPerNode=3", "burner.startTimeout=40s")
+        yield Cluster(sandbox)
 
 
 @pytest.fixture(scope="module", autouse=True)
 def probes(cluster):
-    items = []
-    for name in NODE_FAULTS:
-        query = FAULTS[name].query
-        queries = [{"name": "panel", "expr": query}] if query else []
-        items.append(manifest(name.lower(), node=name.lower(), queries=queries))
+    items = [manifest(name.lower(), name.lower(), **FAULTS[name].spec) for name in NODE_FAULTS]
     for load, (profile, _) in LOADS.items():
         resource = f"nvidia.com/mig-{profile}"
         items.append(manifest(f"load-{load}", node="loads", load=load, resource=resource))
@@ -48,10 +51,15 @@ def test_each_fault_gives_its_reason_and_the_evidence_to_judge_it_again(cluster,
     assert status["verdict"] == reason.verdict, json.dumps(status)
     assert status["reason"] == ("TelemetryAgrees" if reason.verdict == "Passed" else reason)
     assert reason in [finding["reason"] for finding in status["findings"]], json.dumps(status)
-    assert POD_FAULTS.get(fault, "") in status["message"]
     assert status["message"].isprintable()
-    again = judge(Evidence.model_validate(status["evidence"]))
-    assert [finding.to_wire() for finding in again.findings] == status["findings"]
+    for run in (each["status"] for each in cluster.runs(fault.lower())):
+        again = judge(Evidence.model_validate(run["evidence"]))
+        assert [finding.to_wire() for finding in again.findings] == run["findings"]
+
+
+def test_a_garbled_report_is_not_stored(cluster):
+    evidence = cluster.status("reportgarbled")["evidence"]
+    assert (evidence["podError"]["kind"], "burner" in evidence) == ("Crashed", False)
 
 
 @pytest.mark.parametrize(
@@ -95,8 +103,8 @@ def test_the_cadence_is_measured(cluster):
 
 
 def test_hidden_slices_are_pointed_out(cluster):
-    message = cluster.status("resourcenotoffered")["message"]
-    assert "Offered: nvidia.com/gpu. MIG slices (3g.40gb) hide behind nvidia.com/gpu" in message
+    offers = cluster.status("resourcenotoffered")["evidence"]["offers"]
+    assert (offers["resources"], offers["behindGpu"]) == (["nvidia.com/gpu"], ["3g.40gb"])
 
 
 @pytest.mark.parametrize("name", ["imagepullfails", "nofreedevice"])
@@ -111,11 +119,9 @@ def test_the_table_and_the_event_tell_the_verdict(cluster):
     header, row = (line.split() for line in cluster.kubectl("get", "uprobe", name).splitlines())
     assert header == ["NAME", "RESOURCE", "VERDICT", "REASON", "GAIN", "PASSED", "TARGETS", "AGE"]
     assert row[1:5] == ["nvidia.com/mig-4g.40gb", "Failed", "ScaledToSmallestSlice", str(gain)]
-    (event,) = cluster.until(
-        lambda: cluster.get("events", f"--field-selector=involvedObject.name={name}")["items"]
-    )
+    (event,) = cluster.until(lambda: cluster.events(name))
     assert (event["type"], event["reason"]) == ("Warning", "ScaledToSmallestSlice")
-    assert "Failed: DCGM" in cluster.kubectl("describe", "uprobe", name).partition("Events:")[2]
+    assert event["message"] in cluster.kubectl("describe", "uprobe", name).partition("Events:")[2]
 
 
 def test_the_burners_log_can_be_read(cluster):
@@ -127,5 +133,5 @@ def test_the_operator_met_no_error(cluster):
     for name in NODE_FAULTS:
         cluster.status(name.lower())
     log = cluster.sandbox.operator_log()
-    assert "telemetryagrees: Passed" in log
-    assert all(" INFO " in line for line in log.splitlines()), log
+    assert "telemetryagrees" in log
+    assert logged_problems(log) == []

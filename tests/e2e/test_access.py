@@ -6,7 +6,7 @@ from base64 import b64encode
 from migsandbox.guard import PASSWORD, USERNAME
 from migsandbox.nodes import Node
 from migsandbox.sandbox import running_sandbox
-from tests.e2e.runs.conftest import Cluster
+from tests.support.cluster import Cluster
 
 
 def test_a_probe_passes_with_credentials_from_secrets_and_shows_none(programs):

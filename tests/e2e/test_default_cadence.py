@@ -5,7 +5,7 @@ import pytest
 
 from migsandbox.nodes import Node
 from migsandbox.sandbox import running_sandbox
-from tests.e2e.runs.conftest import Cluster
+from tests.support.cluster import Cluster
 
 FIVE_MEASUREMENTS_S = 150
 
