@@ -16,15 +16,23 @@ BUILD_FLAGS ?= --push
 
 .PHONY: demo test check format crds lock kernels test-gpu bench-gpu bench-judge bench-fleet \
 	bench-cli plot has-cupy images check-wheels image-size check-images dist check-packages \
-	test-reworded check-workflows docs surface fuzz soak acceptance test-node bench-node
+	test-reworded check-workflows docs surface fuzz soak acceptance test-node bench-node \
+	test-fast test-upgrade
 
 # The second demo has to end in Failed, which is exit code 1.
 demo: $(ENV)
 	@$(BIN)/migprobe demo
 	@$(BIN)/migprobe demo --fault ScaledToSmallestSlice; test $$? -eq 1
 
+# More workers than cores, since the end-to-end tests mostly wait. A file's tests share servers.
 test: $(ENV)
-	$(BIN)/pytest --numprocesses=3 --dist=loadgroup --no-loadscope-reorder
+	$(BIN)/pytest --numprocesses=5 --dist=loadfile --no-loadscope-reorder --ignore=tests/upgrade
+
+test-fast: $(ENV)
+	$(BIN)/pytest --quiet --numprocesses=2 --cov tests/unit
+
+test-upgrade: $(ENV)
+	$(BIN)/pytest tests/upgrade
 
 test-reworded: $(ENV)
 	$(BIN)/python scripts/reworded.py $(or $(TESTS),tests/unit)

@@ -21,6 +21,7 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+          fetch-depth: 0 # `make test-upgrade` installs an earlier commit
       - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
