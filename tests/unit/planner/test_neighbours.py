@@ -2,9 +2,10 @@
 
 import pytest
 
+from migprobe.api.wording import phrase
 from migprobe.client.doctor import Check, resources_check, with_other_schedulers
 from migprobe.planner import dra
-from migprobe.planner.nodes import MIG_STATE, SHARING, Node
+from migprobe.planner.nodes import MIG_STATE, SHARING, Disruption, Node
 from migprobe.planner.offers import candidates
 from migprobe.planner.steps import first_evidence, without_a_node
 from tests.support.builders import CREATED, SETTINGS, pod_for, resource
@@ -50,7 +51,7 @@ def test_a_node_that_an_autoscaler_removes_is_in_maintenance(key):
     body = {"metadata": metadata, "status": {"allocatable": {SLICE: "1"}}}
     assert Node.of(body | {"spec": {"taints": [{"key": GPU}]}}).maintenance is None
     leaving = Node.of(body | {"spec": {"taints": [{"key": key}]}})
-    assert "a is being removed by its autoscaler" in refusal([leaving], {})
+    assert phrase(Disruption.BEING_REMOVED, node="a") in refusal([leaving], {})
 
 
 def test_meshes_are_told_to_stay_out_unless_the_chart_says_otherwise():
