@@ -73,6 +73,7 @@ class Operator:
 
     async def serve(self) -> None:
         self._jobs.add_within(RESYNC, FIRST_RESYNC_S)
+        self._relabel()  # with no probe left, nothing else would remove old labels
         async with asyncio.TaskGroup() as tasks:
             for queue in self._queues:
                 tasks.create_task(queue.serve())

@@ -58,6 +58,19 @@ async def test_a_restart_takes_no_label_off():
 
 
 @simulated
+async def test_a_label_goes_if_the_last_probe_was_deleted_while_the_operator_was_down():
+    async with simulation(node_label=True) as sim:
+        operator = sim.start_operator()
+        sim.apply(coverage="EveryNode")
+        await sim.until(lambda: sim.labels() == {"a": "Passed"})
+        operator.cancel()
+        sim.api.remove(PROBES, "probe")
+        sim.start_operator()
+        await asyncio.sleep(5)
+        assert sim.labels() == {"a": None}
+
+
+@simulated
 async def test_a_recurring_probe_repeats_a_failure_and_recovers_on_run_now():
     async with simulation() as sim:
         sim.telemetry.gains["a"] = 0.72
