@@ -10,7 +10,7 @@ from migsandbox.bundled import CHART
 from migsandbox.errors import SandboxError
 from migsandbox.nodes import Node
 from migsandbox.sandbox import running_sandbox
-from tests.e2e.runs.conftest import Cluster
+from tests.support.cluster import Cluster
 
 NAMESPACE, SLICE = "--namespace=migprobe", "nvidia.com/mig-4g.40gb"
 OPERATOR = "system:serviceaccount:migprobe:migprobe"
