@@ -121,7 +121,8 @@ class Gpu:
             shapes = (value * low, value * low, value * low, min(value, low), value**2, 1 - value)
             return shapes[world.variant]
         if "ReadsHigh" in faults:
-            return (min(value * (1.16 + severity), 1), math.sqrt(value))[world.variant % 2]
+            gain = self._gain_off_by(0.16 + severity, field)
+            return (min(value * gain, 1), math.sqrt(value))[world.variant % 2]
         if "ValueOutOfRange" in faults:
             return value * (1.3, 2, 100)[world.variant % 3]
         if "ProfilingStuck" in faults:
@@ -132,6 +133,16 @@ class Gpu:
             floor = max(value, level * (0.3 + 0.6 * severity))
             return floor if world.variant % 2 else max(value, last) if end > self.end else value
         return value
+
+    def _gain_off_by(self, error: float, field: str) -> float:
+        """The gain at which the second level is that far too high, as spec.tolerance counts."""
+        level = self.loads[self.world.own].level if self.loads else 0.5
+        return (1 + error * max(level, 0.4) / level) / self._healthy_gain(field, level)
+
+    def _healthy_gain(self, field: str, level: float) -> float:
+        """What the burner's short pulse was measured to read, over its level."""
+        shortfall = (1 - level) * (0.12 if self.world.load == "tensor" else 0.04)
+        return 1 - self._lost / level - shortfall * (field != "engine")
 
     def _true(self, index: int, field: str, start: float, end: float) -> float:
         if field == "util" or self.world.spot:
@@ -165,13 +176,7 @@ class Gpu:
         ratios = recorded(self.world.load, field, 1 if level == 1 else 0.5)
         first = int(draw * len(ratios))
         mean = fmean((2 * ratios)[first : first + min(max(round(4 * window), 1), 30)])
-        if level == 1:
-            return mean
-        # The recordings' noise, around what the burner's short pulse was measured to read.
-        reads = 1 - self._lost / level
-        if field != "engine":
-            reads -= (1 - level) * (0.12 if self.world.load == "tensor" else 0.04)
-        return mean / fmean(ratios) * reads
+        return mean if level == 1 else mean / fmean(ratios) * self._healthy_gain(field, level)
 
     def report(self) -> dict[str, Any]:
         world, faults, model = self.world, self.world.faults, self.world.model

@@ -156,7 +156,9 @@ def draw(seed: str) -> World:
         faults
         or world.query
         or world.burners
+        # A spot reading is further from the load than these gains are from the edge.
         or "util" in world.fields[:1]
+        or world.spot
         or random.random() > 0.08
     ):
         return world

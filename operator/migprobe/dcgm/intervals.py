@@ -33,13 +33,14 @@ def cadence_of(rows: Sequence[Row], fallback: Cadence) -> Cadence | None:
         return Cadence(collect_seconds=fallback.collect_seconds, scrape_seconds=scrape)
     # A longer step spans a value that came twice.
     longest = median_low(steps) + 1.1 * scrape
-    collect = fmean(step for step in steps if step <= longest)
-    unchanged = map(_longest_unchanged, changing_series)
+    usual = sorted(step for step in steps if step <= longest)
+    # Only a stall keeps a value for a whole interval, and the longest step may be that stall.
+    stalled = min(map(_longest_unchanged, changing_series)) >= 0.995 * fmean(usual[:-1] or usual)
     return Cadence(
-        collect_seconds=_rounded(collect),
+        collect_seconds=_rounded(fmean(usual)),
         scrape_seconds=scrape,
         measured=True,
-        stalled=min(unchanged) >= 0.95 * collect if steps is changing else None,
+        stalled=stalled if steps is changing else None,
     )
 
 

@@ -52,6 +52,10 @@ def read_and_judge(
     if judgement.awaits_rest:
         wait = max(wait, rest_wait(cadence))
     ended = _end_of_load(evidence, now)
+    if evidence.clocks:
+        # Where the store's time is unknown, that is by the node's clock, which may be far behind.
+        earliest = _phases(evidence)[-1].end - evidence.clocks.node[1]
+        ended = max(ended, min(earliest, evidence.reported_at or now))
     # Prometheus may come back, but NVML will not gain a counter.
     lacks_counters = telemetry and telemetry.error and telemetry.source is Source.NVML
     if now >= ended + wait or lacks_counters or not judgement.could_change:

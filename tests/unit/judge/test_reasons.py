@@ -70,7 +70,7 @@ CASES = [
     ("ScaledToWholeGpu", scaled(4 / 7).evidence(), "4 of 7 compute slices"),
     ("ScaledToWholeGpu", scaled(56 / 108).evidence(), "56 of 108 SMs"),
     ("ReadsLow", scaled(0.85).evidence(), "tolerance is 10%"),
-    ("ReadsLow", scaled(0.93, tolerance=0.05).evidence(), "tolerance is 5%"),
+    ("ReadsLow", scaled(0.93, tolerance=0.05, hold=95).evidence(), "tolerance is 5%"),
     ("ReadsLow", scaled(1 / 4, layout=("4g.40gb",)).evidence(), "No known scaling"),
     ("ReadsLow", scaled(4 / 7, slices=0).evidence(), "No known scaling"),
     ("ReadsLow", Scene(collect=1, scrape=1, distort=lambda v: min(v, 4 / 7)).evidence(), "At 100%"),

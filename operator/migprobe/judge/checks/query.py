@@ -47,7 +47,13 @@ def spans(case: Case) -> list[tuple[float, float]]:
         return []
     fit, step = case.measured[0], case.cadence.scrape_seconds
     readings = zip(fit.response.readings, instants(case), strict=True)
-    return [(reading.times[0], instant + 0.9 * step) for reading, instant in readings]
+
+    def until(instant: float) -> float:
+        # An interval that was not measured can be longer than the samples' own.
+        gaps = (time - instant for time, _ in fit.samples if time > instant)
+        return instant + 0.9 * min(next(gaps, step), step)
+
+    return [(reading.times[0], until(instant)) for reading, instant in readings]
 
 
 def suggestion(case: Case) -> str | None:
@@ -102,12 +108,15 @@ def _due(case: Case, answer: Answer) -> Iterator[list[float]]:
     names_a_rule = not metrics or any(not each.upper().startswith("DCGM_") for each in metrics)
     times = _instants_of(case, answer)
     for fit in _named(case, answer.expr) or (case.measured if names_a_rule else ()):
-        values = {sample[0]: sample[1] for sample in fit.samples}
-        levels = zip(times, fit.response.readings, strict=True)
         if fit.is_right(fit.response):
-            yield [
-                values[time] if time in level.times else level.reported for time, level in levels
-            ]
+            levels = zip(times, fit.response.readings, strict=True)
+            yield [_shown_at(fit, time, level) for time, level in levels]
+
+
+def _shown_at(fit: SeriesFit, instant: float, level: Reading) -> float:
+    """A rule runs between two scrapes, and reads the earlier."""
+    earlier = [sample for sample in fit.samples if sample[0] <= instant]
+    return earlier[-1][1] if earlier and earlier[-1][0] in level.times else level.reported
 
 
 def _named(case: Case, expr: str) -> list[SeriesFit]:

@@ -10,6 +10,7 @@ from migprobe.judge.cadence import CLOCK_SKEW_S
 from migprobe.judge.case import Case, error
 from migprobe.judge.fit.series import SeriesFit
 
+RISE = 0.15
 STEADY = 0.8
 """A value that keeps this share of itself over an interval is no longer on its way down."""
 
@@ -42,6 +43,10 @@ def rest_of(case: Case, fit: SeriesFit) -> Rest | Unseen:
     # One idle sample settles it. Whatever follows may be a tenant whose label is slow.
     if idle := [each for each in after if each[1] <= case.tolerance * level.reported]:
         return Rest(idle[0][1], is_active=False, until=idle[0][0])
+    # No window of our own load reads above the second level once that has shown.
+    free = (e for e in after if burner.last + case.collect < e[0] < case.taken_at - case.collect)
+    if risen := [each for each in free if each[1] > level.reported + RISE + 2 * fit.scatter]:
+        return Rest(risen[-1][1], is_active=True, until=risen[-1][0])
     begins = max(each.rest_from for each in fit.explanations)
     is_taken = case.taken_at < math.inf
     if is_taken:

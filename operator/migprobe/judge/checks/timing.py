@@ -71,7 +71,8 @@ def field_kept_its_interval(case: Case, fit: SeriesFit) -> Finding | None:
     changes = changes_of(fit.samples)
     # The shortest, since a steady load can give the same value twice.
     steps = [(later[1] - earlier[1], later[0] - earlier[1]) for earlier, later in pairwise(changes)]
-    interval, unchanged = min(steps, default=(0, 0))
+    # Of many, one is left out: a timer that is nearly two scrapes long sometimes needs only one.
+    interval, unchanged = min(sorted(steps)[len(steps) > FEW + 1 :], default=(0, 0))
     is_clear = len(steps) > FEW or interval > (1 + JITTER) * (case.collect + fit.longest_gap)
     if not is_clear or unchanged < (1 - NOISE) * case.collect:
         return None
