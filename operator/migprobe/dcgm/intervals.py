@@ -35,7 +35,8 @@ def cadence_of(rows: Sequence[Row], fallback: Cadence) -> Cadence | None:
     longest = median_low(steps) + 1.1 * scrape
     usual = sorted(step for step in steps if step <= longest)
     # Only a stall keeps a value for a whole interval, and the longest step may be that stall.
-    stalled = min(map(_longest_unchanged, changing_series)) >= 0.995 * fmean(usual[:-1] or usual)
+    unchanged = min(map(_longest_unchanged, changing_series), default=0)
+    stalled = unchanged >= 0.995 * fmean(usual[:-1] or usual)
     return Cadence(
         collect_seconds=_rounded(fmean(usual)),
         scrape_seconds=scrape,
