@@ -29,7 +29,7 @@ test: $(ENV)
 	$(BIN)/pytest --numprocesses=5 --dist=loadfile --no-loadscope-reorder --ignore=tests/upgrade
 
 test-fast: $(ENV)
-	$(BIN)/pytest tests/unit --quiet --numprocesses=2 --cov
+	$(BIN)/pytest tests/unit --quiet --numprocesses=2 --dist=worksteal --cov
 
 test-upgrade: $(ENV)
 	$(BIN)/pytest tests/upgrade
