@@ -1,6 +1,5 @@
 """The real burner's sequence on a simulated slice, read through the sandbox's stand-in exporter."""
 
-import asyncio
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -49,22 +48,11 @@ def checked(fault, folder):
     exporter = Exporter(node, folder, {})
     (variable,) = device_environment(folder, node, node.devices[0]).items()
     burner = ["env", "=".join(variable), sys.executable, "-m", "migsandbox.simulated"]
-
-    def check():
-        with serving(exporter.page) as address:
-            pages = ExporterScraper(address)
-            return Check(node.gpu.uuid, pages, Load.TENSOR, None, 0.1, print, burner).run(
-                lambda: None
-            )
-
-    async def beside_the_exporter():
-        refreshing = asyncio.create_task(exporter.refresh_every(1))
-        await asyncio.sleep(1.5)
-        run = await asyncio.to_thread(check)
-        refreshing.cancel()
-        return run
-
-    return asyncio.run(beside_the_exporter())
+    with serving(exporter.page) as address:
+        check = Check(
+            node.gpu.uuid, ExporterScraper(address), Load.TENSOR, None, 0.1, print, burner
+        )
+        return check.run(lambda: None)
 
 
 @pytest.fixture(scope="module")
