@@ -3,8 +3,9 @@
 import signal
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from threading import Thread
 
 from migburn.device import Device, Gpu, Load
@@ -12,6 +13,8 @@ from migburn.failure import BurnError, Cause
 from migburn.monitor import SensorMonitor
 from migburn.report import Report
 from migburn.sequence import Clock, Phase, play
+
+SIGNAL_POLL_S = 0.2
 
 
 def burn(
@@ -38,11 +41,17 @@ def burn(
     def stop(number: int, _: object) -> None:
         updates.put(BurnError(Cause.STOPPED, f"stopped by {signal.Signals(number).name}"))
 
+    def next_update() -> Report | BurnError | None:
+        # A signal that comes just before the wait, or to another thread, does not interrupt it.
+        while True:
+            with suppress(Empty):
+                return updates.get(timeout=SIGNAL_POLL_S)
+
     for number in stop_on:
         signal.signal(number, stop)
     Thread(target=work, daemon=True).start()
     report = Report(load=load)
-    while isinstance(latest := updates.get(), Report):
+    while isinstance(latest := next_update(), Report):
         yield (report := latest)
     if latest:
         yield replace(report, error=str(latest), cause=latest.cause)

@@ -112,6 +112,27 @@ def test_sigterm_still_gives_a_report(tmp_path):
     assert "SIGTERM" in report.error
 
 
+SIGNAL_THE_WORKER = """
+import signal, sys, threading, time
+from migburn.cli import main
+
+def find():
+    main_thread = threading.main_thread().ident
+    while sys._current_frames()[main_thread].f_code.co_name == "wait":  # in Thread.start
+        time.sleep(0.01)
+    signal.pthread_kill(threading.get_ident(), signal.SIGTERM)
+    threading.Event().wait()
+
+main(find)
+"""
+
+
+def test_a_signal_that_does_not_wake_the_main_thread_still_ends_it():
+    command = [sys.executable, "-c", SIGNAL_THE_WORKER]
+    done = subprocess.run(command, capture_output=True, timeout=60)
+    assert (done.returncode, json.loads(done.stdout)["cause"]) == (3, "Stopped")
+
+
 def test_without_a_gpu_the_real_burner_says_so(tmp_path):
     code, report = finish(start(tmp_path, module="migburn"), tmp_path)
     assert (code, report.device) == (3, None)
