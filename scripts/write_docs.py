@@ -1,4 +1,4 @@
-"""Writes the field reference at the end of docs/resources.md, from the CRDs' schemas."""
+"""Writes the field reference at the end of docs/reference/resources.md, from the CRDs' schemas."""
 
 import json
 import re
@@ -11,7 +11,7 @@ import yaml
 from migprobe.api.crds import crd_files
 from migprobe.api.findings import Reason
 
-PAGE = Path(__file__).parent.parent / "docs" / "resources.md"
+PAGE = Path(__file__).parent.parent / "docs" / "reference" / "resources.md"
 MARK = "<!-- `make docs` writes the rest of this page from the CRDs. Do not edit it. -->\n"
 EVIDENCE_PARTS = ("burner", "telemetry", "dashboard")
 BOUNDS = {
@@ -83,11 +83,7 @@ def _type(field: Schema) -> str:
         return f"map of {_type(field['additionalProperties'])}"
     if values := field.get("enum"):
         is_reason = set(values) <= set(Reason)
-        return (
-            "[reason](reference/reasons.md)"
-            if is_reason
-            else ", ".join(f"`{each}`" for each in values)
-        )
+        return "[reason](reasons.md)" if is_reason else ", ".join(f"`{each}`" for each in values)
     return "time" if field.get("format") == "date-time" else str(field["type"])
 
 

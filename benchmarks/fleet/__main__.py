@@ -1,4 +1,4 @@
-"""Prints a table, then one JSON line. docs/performance.md explains its keys."""
+"""Prints a table, then one JSON line. docs/design/measurements.md explains its keys."""
 
 import argparse
 import asyncio

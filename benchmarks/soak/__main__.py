@@ -1,4 +1,4 @@
-"""Prints a table, then one JSON line. docs/limits.md explains its keys. Exits with 1 on a miss."""
+"""Prints a table, then the JSON line that docs/design/measurements.md explains. A miss exits 1."""
 
 import argparse
 import asyncio

@@ -1,5 +1,5 @@
 # GKE with its managed DCGM metrics. These values are linted and rendered, and have not run there.
-# For Autopilot, also see docs/clusters.md.
+# For Autopilot, also see docs/guides/clusters.md.
 #
 # Google's query frontend runs beside the operator, and logs in to its managed Prometheus. The
 # cluster needs Workload Identity, and the operator's account the right to read:

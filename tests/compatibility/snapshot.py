@@ -3,7 +3,7 @@
 from pathlib import Path
 
 FILE = Path(__file__).with_name("surface.txt")
-HEADER = "# The public surface. `make surface` adds to it: see docs/compatibility.md.\n"
+HEADER = "# The public surface. `make surface` adds to it: see docs/reference/compatibility.md.\n"
 
 
 class Broken(Exception):
@@ -28,7 +28,9 @@ def additions(kept, live):
         if live.get(subject) != value
     ]
     if lost:
-        raise Broken("\n".join(["This breaks the public surface (docs/compatibility.md):", *lost]))
+        raise Broken(
+            "\n".join(["This breaks the public surface (docs/reference/compatibility.md):", *lost])
+        )
     return [_line(subject, value) for subject, value in live.items() if subject not in kept]
 
 

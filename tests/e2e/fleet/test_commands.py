@@ -10,7 +10,7 @@ import pytest
 
 from migsandbox.processes import inherited_environment
 
-PAGE = Path(__file__).parents[3] / "docs" / "cli.md"
+PAGE = Path(__file__).parents[3] / "docs" / "guides" / "quickstart.md"
 
 
 @pytest.fixture

@@ -38,10 +38,9 @@ def leaves(schema, values, path=""):
 
 
 def test_the_defaults_the_schema_and_the_manual_agree():
-    manual = (EXAMPLES.parent / "docs/install.md").read_text()
-    table = re.search(r"^## Values$(.*?)^## ", manual, re.MULTILINE | re.DOTALL)[1]
+    manual = (EXAMPLES.parent / "docs/reference/values.md").read_text()
     documented = {}
-    for names, defaults in re.findall(r"^\| (`.*?) \| (.*?) \| \S.* \|$", table, re.MULTILINE):
+    for names, defaults in re.findall(r"^\| (`.*?) \| (.*?) \| \S.* \|$", manual, re.MULTILINE):
         names, defaults = re.findall("`(.*?)`", names), re.findall("`(.*?)`", defaults)
         defaults *= len(names) if len(defaults) == 1 else 1
         documented |= zip(names, map(yaml.safe_load, defaults), strict=True)

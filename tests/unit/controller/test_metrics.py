@@ -72,5 +72,5 @@ def test_the_series_do_not_grow_with_the_fleet():
 
 
 def test_the_manual_lists_every_metric():
-    manual = (EXAMPLES.parent / "docs/monitoring.md").read_text()
+    manual = (EXAMPLES.parent / "docs/reference/metrics.md").read_text()
     assert [name for name in HELP if f"| `migprobe_{name}` |" not in manual] == []

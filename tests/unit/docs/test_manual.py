@@ -17,7 +17,7 @@ from migprobe.cli import app
 from scripts import write_docs
 
 ROOT = Path(__file__).parents[3]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
 SPECS = {"UtilizationProbe": ProbeSpec, "ProbeRun": RunSpec}
 
 

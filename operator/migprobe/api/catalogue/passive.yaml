@@ -450,7 +450,7 @@ reasons:
         GPU is above its own ceiling. Severity: warning. How sure: possible: a partial load looks
         the same.
       audit: >-
-        [Slices stay at the cap of the defect](audit.md#the-ceiling). Severity: warning. How sure:
+        [Slices stay at the cap of the defect](passive-checks.md#the-cap). Severity: warning. How sure:
         possible or likely, never certain. Also with `--pod`, where a pod at the ceiling may in
         truth be full.
 
@@ -521,7 +521,7 @@ reasons:
         Severity: warning. How sure: certain, but normal outside Kubernetes.
       audit: >-
         A node has a busy device, and none of its series [names a
-        workload](prometheus.md#whose-pod-a-series-names). Severity: warning; a note if no node
+        workload](prometheus-api.md#whose-pod-a-series-names). Severity: warning; a note if no node
         names a pod. How sure: certain.
 
   DuplicateSeries:

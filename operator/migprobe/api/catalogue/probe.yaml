@@ -232,7 +232,7 @@ reasons:
     evidence:
       probe: >-
         A workload needed the device, or the pod was evicted, as by a descheduler. Evidence: the
-        pod's `DisruptionTarget` condition, or under DRA [a claim that waits](fleet.md#dra). How
+        pod's `DisruptionTarget` condition, or under DRA [a claim that waits](rounds.md#dra). How
         sure: certain. If the operator is down until the pod is gone, the reason is `BurnerFailed`.
     fix: Nothing is wrong. {% include "run_again" %}
     message: "{{ why }}"
@@ -276,7 +276,7 @@ reasons:
     evidence:
       probe: >-
         Some of the probe's resources passed, and others have no recent pass on any node. As a note,
-        it says that a failure is [from before an edit](fleet.md#after-an-edit). Evidence: the
+        it says that a failure is [from before an edit](rounds.md#after-an-edit). Evidence: the
         probe's runs. The message names each resource, and why it went unchecked. How sure: certain.
     fix: Run again when a device of each resource is free, or narrow spec.resource.
 
@@ -956,7 +956,7 @@ reasons:
     headline: The load ran, but a request for its samples went unanswered
     evidence:
       probe: >-
-        [A failure or a partial answer](prometheus.md#failures), when the wait ended. How sure:
+        [A failure or a partial answer](prometheus-api.md#failures), when the wait ended. How sure:
         certain.
     fix: Check the chart's prometheus values, and that the operator's pod may reach it.
     message: "The load ran, but Prometheus gave no usable answer: {{ why }}"
@@ -1194,7 +1194,7 @@ reasons:
     evidence:
       probe: >-
         A query could not be run. The other findings stand. Evidence: Prometheus's own message, an
-        unknown placeholder, a [limit](prometheus.md#failures), or `queries.enabled: false`. How
+        unknown placeholder, a [limit](prometheus-api.md#failures), or `queries.enabled: false`. How
         sure: certain.
     fix: Correct the query.
     message: "The query {{ query_name }} was refused: {{ why }}"
