@@ -408,6 +408,9 @@ spec:
                           minimum: 0
                           type: integer
                           description: The hold that another run would need.
+                        restNotSeen:
+                          type: string
+                          description: Why a pass has no reading at rest, such as NextTenant.
                         alsoFits:
                           enum: *id001
                           type: string

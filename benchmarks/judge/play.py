@@ -142,4 +142,4 @@ def _baseline_passes(evidence: Evidence) -> bool:
 
 
 def _names(finding: Finding, fault: str) -> bool:
-    return finding.reason == fault or f"also fits {fault}" in finding.message
+    return fault in (finding.reason, finding.facts and finding.facts.also_fits)

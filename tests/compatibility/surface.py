@@ -216,15 +216,10 @@ def _doctors_schema():
 
 
 def reasons():
-    for each in map(Reason, PROBE):
-        yield f"reason {each}", f"{each.layer} {each.verdict}"
-        if each.verdict is not Verdict.PASSED:
-            yield f"reason {each} may be error", ""
-    # Any other severity is chosen by the check that finds it.
-    checks = _source(ROOT / "operator" / "migprobe" / "judge")
-    for name, choice in re.findall(r"Reason\.(\w+),\s*(Severity\.[^,]+)", checks):
-        for severity in re.findall(r"Severity\.(\w+)", choice):
-            yield f"reason {Reason[name]} may be {Severity[severity]}", ""
+    for name, entry in PROBE.items():
+        yield f"reason {name}", f"{entry.layer} {entry.verdict}"
+        for severity in sorted({entry.severity, *map(entry.severity_of, entry.variants)}):
+            yield f"reason {name} may be {severity}", ""
     for name, entry in PASSIVE.items():
         yield f"reason of explain {name}", f"{entry.layer} {entry.severity}"
     for kind in get_args(Situation):

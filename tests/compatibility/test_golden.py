@@ -117,7 +117,7 @@ def test_a_stored_pause_is_still_read():
         "startedAt": 0,
         "maintenance": "the chart's pause switch is on",
     }
-    assert "paused=false" in judge(Evidence.model_validate(stored)).findings[0].fix
+    assert judge(Evidence.model_validate(stored)).findings[0].facts.variant == "paused"
 
 
 def test_a_probe_accepts_no_passive_reason_and_a_finding_has_no_confidence():

@@ -114,7 +114,7 @@ def test_a_changed_flag_is_a_break(changed):
 
 
 def test_changes_to_the_code_itself_are_seen(live, monkeypatch):
-    monkeypatch.setattr(Reason.READS_LOW, "verdict", Verdict.INCONCLUSIVE)
+    monkeypatch.setattr(Reason.READS_LOW.entry, "verdict", Verdict.INCONCLUSIVE)
     monkeypatch.setattr(Reason.XID_ERROR.entry, "severity", Severity.NOTE)
     monkeypatch.setitem(exit_codes.BY_VERDICT, "Skipped", 0)
     samples = metrics._samples

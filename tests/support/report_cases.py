@@ -10,7 +10,7 @@ from benchmarks.judge.world import FAULTS, MODELS, PAIRABLE, SECOND_FAULTS, UNEV
 from migprobe.api.findings import Reason
 from migprobe.api.model import Model
 from migprobe.api.resources import API_VERSION
-from migprobe.api.status import Obstacle, ProbeStatus, RunStatus, Stage
+from migprobe.api.status import ProbeStatus, RunStatus, Stage, StalledReason
 from migprobe.judge import judge
 from migprobe.planner.conditions import with_conditions
 from migprobe.planner.rounds import moment
@@ -100,7 +100,7 @@ def states():
         "measuring": waiting(RunStatus(evidence=healthy().adding(telemetry=None)), Stage.MEASURING),
         "stalled": waiting(
             ProbeStatus(message="spec.schedule 'x' is invalid."),
-            Obstacle.INVALID_SCHEDULE,
+            StalledReason.INVALID_SCHEDULE,
             "UtilizationProbe",
         ),
         "unseen": saved(ProbeStatus(), "UtilizationProbe"),

@@ -6,8 +6,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from migprobe.api.burner import BurnerReport, Share
-from migprobe.api.findings import Level as Level
-from migprobe.api.findings import ProbeReason
+from migprobe.api.findings import Level, ProbeReason
 from migprobe.api.model import Model, Name, ObjectName, QueryText, Text
 
 PAUSED = "the chart's pause switch is on"
@@ -168,6 +167,10 @@ class Source(StrEnum):
     PROMETHEUS = "prometheus"
     EXPORTER = "exporter"
     NVML = "nvml"
+
+    @property
+    def reader(self) -> str:
+        return "NVML" if self is Source.NVML else "The exporter"
 
 
 class Telemetry(Model):
@@ -357,6 +360,15 @@ class Evidence(Model):
     """Derived: how each series follows the load. The first one decides."""
     gain: float | None = None
     """Derived: reported over true load. Healthy telemetry gives 1."""
+
+    @property
+    def source(self) -> Source:
+        return self.telemetry.source if self.telemetry else Source.PROMETHEUS
+
+    @property
+    def is_local(self) -> bool:
+        """Whether `migprobe check` gathered it, on one machine."""
+        return self.source is not Source.PROMETHEUS
 
     def adding(self, **fields: object) -> "Evidence":
         """A validated copy, so outside text is cleaned on its way in."""

@@ -67,6 +67,8 @@ class Facts(Model):
     """The PromQL that the fix offers."""
     hold_seconds: int | None = Field(default=None, ge=0)
     """The hold that another run would need."""
+    rest_not_seen: Name | None = None
+    """Why a pass has no reading at rest, such as NextTenant."""
     also_fits: ProbeReason | None = None
     """Another reason that fits the same readings."""
 

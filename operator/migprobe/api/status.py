@@ -42,8 +42,6 @@ class StalledReason(StrEnum):
 
 
 Situation = Stage | IdleReason | StalledReason
-Rest = IdleReason
-Obstacle = StalledReason
 
 
 class Condition(Model):

@@ -9,7 +9,7 @@ import typer
 
 from migprobe.api.choices import Load
 from migprobe.cli.exit_codes import BY_VERDICT, give_up
-from migprobe.cli.output import Output, progress, show
+from migprobe.cli.output import Output, Verbose, progress, show
 from migprobe.cli.report import Format, write_report
 
 
@@ -38,6 +38,7 @@ def check(
     output: Annotated[
         Output, typer.Option("--output", "-o", help="json prints it as a ProbeRun.")
     ] = Output.TEXT,
+    verbose: Verbose = False,
 ) -> None:
     """Load this machine's GPU, and check its counters or its exporter. Needs no Kubernetes.
 
@@ -59,7 +60,7 @@ def check(
         run = job.run(lambda: None if force else devices.usage_of(chosen))
     except devices.CannotCheck as error:
         give_up(str(error))
-    show(run, output)
+    show(run, output, verbose)
     if report:
         write_report([run], "the result", Format.HTML, redact=False, to=report)
     raise typer.Exit(BY_VERDICT[run["status"]["verdict"]])

@@ -15,7 +15,7 @@ import typer
 
 from migprobe.api.choices import Load
 from migprobe.cli.exit_codes import BY_VERDICT, give_up
-from migprobe.cli.output import Output, progress, show
+from migprobe.cli.output import Output, Verbose, progress, show
 from migsandbox.errors import SandboxError
 
 if TYPE_CHECKING:
@@ -55,6 +55,7 @@ def demo(
     output: Annotated[
         Output, typer.Option("--output", "-o", help="json prints the finished UtilizationProbe.")
     ] = Output.TEXT,
+    verbose: Verbose = False,
     gpu: Annotated[
         GpuChoice, typer.Option(help="auto takes this machine's GPU if it is usable.")
     ] = GpuChoice.AUTO,
@@ -96,7 +97,7 @@ def demo(
             say("Installing the chart with Helm")
             sandbox.install_chart()
             probe = _follow(sandbox, _apply_example(sandbox, node, load, say), say)
-            show(probe, output)
+            show(probe, output, verbose)
             if keep:
                 _stay_up(sandbox, output, is_real)
     except SandboxError as error:

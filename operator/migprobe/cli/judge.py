@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from migprobe.cli.exit_codes import BY_VERDICT, give_up
-from migprobe.cli.output import Output, show
+from migprobe.cli.output import Output, Verbose, show
 
 
 def judge(
@@ -17,6 +17,7 @@ def judge(
     output: Annotated[
         Output, typer.Option("--output", "-o", help="json prints it with the new status.")
     ] = Output.TEXT,
+    verbose: Verbose = False,
 ) -> None:
     """Judge the evidence in a saved UtilizationProbe or ProbeRun again, with no cluster.
 
@@ -43,5 +44,5 @@ def judge(
     if was != f"{judgement.verdict}: {judgement.reason}":
         typer.echo(f"The stored verdict was {one_line(was, 100)}.", err=True)
     new = {key: status[key] for key in ("verdict", "reason", "message", "findings", "evidence")}
-    show(resource | {"status": new}, output)
+    show(resource | {"status": new}, output, verbose)
     raise typer.Exit(BY_VERDICT[judgement.verdict])

@@ -24,11 +24,12 @@ def progress() -> Callable[[str], None]:
     return lambda message: typer.echo(f"[{time.monotonic() - began:3.0f} s] {message}", err=True)
 
 
-def show(resource: dict[str, Any], output: Output) -> None:
+def show(resource: dict[str, Any], output: Output, verbose: bool = False) -> None:
     from migprobe.api.status import ProbeStatus
     from migprobe.report.terminal import verdict_view
 
-    show_as(output, resource, verdict_view(ProbeStatus.model_validate(resource["status"])))
+    status = ProbeStatus.model_validate(resource["status"])
+    show_as(output, resource, verdict_view(status, verbose))
 
 
 def show_as(output: Output, data: object, view: object) -> None:

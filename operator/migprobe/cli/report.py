@@ -40,7 +40,9 @@ def report(
     redact: Annotated[
         bool,
         typer.Option(
-            "--redact", help="Replace node, pod, namespace, probe and host names, URLs and UUIDs."
+            "--redact",
+            help="Replace URLs, UUIDs, and the names of nodes, pods, namespaces, probes, hosts, "
+            "taints and quotas.",
         ),
     ] = False,
     to: Annotated[

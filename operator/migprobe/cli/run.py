@@ -9,7 +9,7 @@ import typer
 from migprobe.api.choices import Coverage, Load
 from migprobe.cli.exit_codes import BY_VERDICT, give_up
 from migprobe.cli.kube import Context, Kubeconfig, Timeout, in_cluster, probe_name, timeout_seconds
-from migprobe.cli.output import Output, progress, show
+from migprobe.cli.output import Output, Verbose, progress, show
 
 if TYPE_CHECKING:
     from migprobe.kube.cluster import Cluster
@@ -57,6 +57,7 @@ def run(
     output: Annotated[
         Output, typer.Option("--output", "-o", help="json prints the UtilizationProbe.")
     ] = Output.TEXT,
+    verbose: Verbose = False,
     kubeconfig: Kubeconfig = None,
     context: Context = None,
 ) -> None:
@@ -93,7 +94,7 @@ def run(
         return
     limit = timeout_seconds(timeout)
     probe = in_cluster(kubeconfig, context, lambda it: _create_and_follow(it, body, limit))
-    show(probe, output)
+    show(probe, output, verbose)
     name = body["metadata"]["name"]
     typer.echo(
         f"Draw it: migprobe report {name}\nRemove it: kubectl delete uprobe {name}", err=True

@@ -6,7 +6,7 @@ import typer
 
 from migprobe.cli.exit_codes import BY_VERDICT
 from migprobe.cli.kube import Context, Kubeconfig, Timeout, in_cluster, probe_name, timeout_seconds
-from migprobe.cli.output import Output, progress, show
+from migprobe.cli.output import Output, Verbose, progress, show
 
 
 def wait(
@@ -15,6 +15,7 @@ def wait(
     output: Annotated[
         Output, typer.Option("--output", "-o", help="json prints the finished UtilizationProbe.")
     ] = Output.TEXT,
+    verbose: Verbose = False,
     kubeconfig: Kubeconfig = None,
     context: Context = None,
 ) -> None:
@@ -30,7 +31,7 @@ def wait(
 
     name, limit = probe_name(name), timeout_seconds(timeout)
     probe = in_cluster(kubeconfig, context, lambda it: follow(it, name, limit, progress()))
-    show(probe, output)
+    show(probe, output, verbose)
     verdict = probe["status"]["verdict"]
     if verdict == "Passed" and measured_nothing(UtilizationProbe.model_validate(probe)):
         typer.echo(

@@ -1,5 +1,9 @@
-"""Evidence in, verdict out. Pure: no I/O and no clock."""
+"""Evidence in, verdict out. Pure: no I/O and no clock.
 
-from migprobe.judge.judgement import Judgement, judge
+Other layers use these names, `cadence` and `clocks`, and nothing else.
+"""
 
-__all__ = ["Judgement", "judge"]
+from migprobe.judge.judgement import Judgement, held_its_load, judge
+from migprobe.judge.query_plan import QueryPlan
+
+__all__ = ["Judgement", "QueryPlan", "held_its_load", "judge"]

@@ -7,7 +7,7 @@ from migprobe.api.evidence import Cadence
 CLOCK_SKEW_S = 5
 """How far the node's clock may be from Prometheus's."""
 SHORTEST_DEFAULT_HOLD_S, CHEAP_HOLD_S, LONGEST_HOLD_S = 6, 63, 600
-SHORTEST_PATIENCE_S = 20
+SHORTEST_SAMPLE_WAIT_S = 20
 # A scrape or a collection is never exactly on time.
 JITTER = 0.05
 REPEATED = 1.5
@@ -55,6 +55,6 @@ def rest_wait(cadence: Cadence) -> float:
     return settle_time(cadence) + 2 * cadence.collect_seconds + 3 * cadence.scrape_seconds
 
 
-def patience(cadence: Cadence) -> float:
+def sample_wait_seconds(cadence: Cadence) -> float:
     """How far to look, before and after the load, for samples that do not fit."""
-    return max(SHORTEST_PATIENCE_S, settle_time(cadence))
+    return max(SHORTEST_SAMPLE_WAIT_S, settle_time(cadence))

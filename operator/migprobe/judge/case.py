@@ -1,14 +1,13 @@
 """The evidence, with what the checks derive from it."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 from migprobe.api.burner import BurnerReport, Device
 from migprobe.api.evidence import Cadence, Evidence, Holder, Series, Signal, Telemetry
-from migprobe.api.findings import Finding, Reason, Severity
-from migprobe.judge.cadence import CLOCK_SKEW_S
+from migprobe.judge import clocks
+from migprobe.judge.cadence import CLOCK_SKEW_S, LONGEST_HOLD_S
 from migprobe.judge.fit.series import SeriesFit
 from migprobe.judge.fit.true_load import TrueLoad
 
@@ -20,35 +19,30 @@ DRAM_TOP = 0.8
 LEAST_PIPE_GAIN = 0.1
 
 PIPES = (Signal.TENSOR, Signal.FP32, Signal.FP64, Signal.DRAM)
-RUN_AGAIN = "To probe again, give the probe's annotation migprobe.dev/run-now a new value."
-
-Check = Callable[["Case"], Finding | None]
-SeriesCheck = Callable[["Case", SeriesFit], Finding | None]
-
-
-def error(reason: Reason, message: str, fix: str) -> Finding:
-    return finding(reason, Severity.ERROR, message, fix)
-
-
-def finding(reason: Reason, severity: Severity, message: str, fix: str) -> Finding:
-    return Finding(reason=reason, severity=severity, layer=reason.layer, message=message, fix=fix)
 
 
 @dataclass(frozen=True)
 class Case:
-    """A check may read a part only once an earlier check has found it present."""
+    """A run whose burner finished."""
 
     evidence: Evidence
+    report: BurnerReport
+    device: Device
 
-    @property
-    def report(self) -> BurnerReport:
-        assert self.evidence.burner
-        return self.evidence.burner
+    @classmethod
+    def of(cls, evidence: Evidence) -> "Case":
+        report = evidence.burner
+        if not (report and report.device):
+            raise ValueError("the evidence has no complete report")
+        return cls(evidence, report, report.device)
 
-    @property
-    def device(self) -> Device:
-        assert self.report.device
-        return self.report.device
+    def duplicate(self) -> "Case | None":
+        """The case as if the duplicate that differs most were the device's only series."""
+        if (other := self.telemetry.other_copy) is None:
+            return None
+        alone = self.telemetry.model_copy(update={"series": [other], "siblings": []})
+        case = Case.of(self.evidence.model_copy(update={"telemetry": alone}))
+        return case if case.series else None
 
     @property
     def device_name(self) -> str:
@@ -125,6 +119,15 @@ class Case:
             and each.last > end + (label_lag if each.first <= self.load.full.end else 0)
         )
         return min(later, default=math.inf)
+
+    @property
+    def clocks_unknown(self) -> bool:
+        return self.evidence.pod is not None and not clocks.are_measured(self.evidence.clocks)
+
+    def hold_of(self, seconds: float) -> int | None:
+        """A hold of about that length to advise, or None if a run cannot hold that long."""
+        is_possible = self.load.hold < LONGEST_HOLD_S - 1 and seconds <= LONGEST_HOLD_S
+        return round(max(seconds, 5)) if is_possible else None
 
     def _lowest_healthy_gain(self, series: Series) -> float:
         if series.signal is Signal.ENGINE:

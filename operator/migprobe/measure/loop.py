@@ -10,10 +10,8 @@ from migprobe.api.evidence import Answer, Cadence, Clocks, Dashboard, Evidence, 
 from migprobe.api.findings import Layer, Reason
 from migprobe.api.spec import Query
 from migprobe.dcgm.evidence import Request
-from migprobe.judge import Judgement, clocks, judge
-from migprobe.judge.cadence import patience, rest_wait
-from migprobe.judge.case import Case
-from migprobe.judge.checks import query as query_checks
+from migprobe.judge import Judgement, QueryPlan, clocks, judge
+from migprobe.judge.cadence import rest_wait, sample_wait_seconds
 from migprobe.measure import dashboards, device
 from migprobe.prometheus.store import Store
 
@@ -48,7 +46,7 @@ def read_and_judge(
     judgement, telemetry = judge(evidence), evidence.telemetry
     cadence = (telemetry and telemetry.cadence) or evidence.cadence
     # The profiling fields may be slower than the series from which the cadence was measured.
-    wait = max(patience(cadence), patience(fallback))
+    wait = max(sample_wait_seconds(cadence), sample_wait_seconds(fallback))
     if judgement.awaits_rest:
         wait = max(wait, rest_wait(cadence))
     ended = _end_of_load(evidence, now)
@@ -94,7 +92,7 @@ class Measurer:
         assert report
         assert report.device
         ended, offset = _end_of_load(evidence, now), _store_offset(evidence)
-        start = ended - (phases[-1].end - phases[0].start) - 2 * patience(cadence)
+        start = ended - (phases[-1].end - phases[0].start) - 2 * sample_wait_seconds(cadence)
         # After a long outage of the operator, later tenants are of no interest.
         end = min(now, ended + max(rest_wait(cadence), rest_wait(self.fallback)))
         request = Request(
@@ -112,8 +110,8 @@ class Measurer:
     def _run_queries(
         self, evidence: Evidence, found: device.Found, queries: Sequence[Query], now: float
     ) -> Dashboard:
-        case = Case(evidence)
-        instants = query_checks.instants(case)
+        plan = QueryPlan(evidence)
+        instants = plan.instants()
         if not self.queries_enabled:
             refused = [Answer(name=q.name, expr=q.expr, error=QUERIES_DISABLED) for q in queries]
             return Dashboard(instants=instants, answers=refused)
@@ -121,19 +119,17 @@ class Measurer:
             self.store,
             dashboards.placeholders(evidence, found),
             found,
-            instants_for=partial(query_checks.instants, case),
-            spans=query_checks.spans(case),
+            instants_for=plan.instants,
+            spans=plan.spans(),
             origin=_start_of_load(evidence),
             now=now + _store_offset(evidence),
-            second_level=case.load.half.busy,
+            second_level=plan.second_level,
         )
         dashboard = Dashboard(instants=instants, answers=list(map(runner.answer, queries)))
         findings = judge(evidence.adding(dashboard=dashboard)).findings
         is_wrong = any(each.layer is Layer.DASHBOARD for each in findings)
-        if not (is_wrong and (expr := query_checks.suggestion(case))):
+        if not (is_wrong and (ours := plan.suggestion())):
             return dashboard
-        scale = case.series[0].full_scale or 1
-        ours = Query.model_construct(name="ours", expr=expr, full_scale=scale)
         return dashboard.model_copy(update={"suggestion": runner.answer(ours)})
 
 

@@ -7,15 +7,13 @@ from migprobe.api.evidence import Evidence, PodFailure, Source
 from migprobe.api.findings import Finding, Layer, ProbeReason, Reason, Severity, Verdict
 from migprobe.api.model import Model
 from migprobe.api.status import Status
-from migprobe.judge.case import Case
-from migprobe.judge.checks.burner import burner_finished
-from migprobe.judge.checks.load import levels_were_held
+from migprobe.judge import held_its_load
 
 LAYERS = [layer for layer in Layer if layer is not Layer.ALL]
 PROVEN = {
     Layer.CLUSTER: "It gave the burner a device.",
     Layer.BURNER: "It held both levels of load.",
-    Layer.DEVICE: "It did the due work, with exact results.",
+    Layer.DEVICE: "It did the expected work, with exact results.",
     Layer.EXPORTER: "The samples follow the load.",
     Layer.PROMETHEUS: "It had the samples in time.",
     Layer.DASHBOARD: "Each query follows the load.",
@@ -52,7 +50,7 @@ class Link(Model):
 
 
 def source_of(evidence: Evidence | None) -> Source:
-    return evidence.telemetry.source if evidence and evidence.telemetry else Source.PROMETHEUS
+    return evidence.source if evidence else Source.PROMETHEUS
 
 
 def chain_of(status: Status, has_queries: bool) -> list[Link]:
@@ -85,14 +83,14 @@ def chain_of(status: Status, has_queries: bool) -> list[Link]:
 
 def _checked(evidence: Evidence, findings: Sequence[Finding]) -> Iterator[Layer]:
     """The layers whose checks all ran, in the order of judge.judgement."""
-    case, pod_error = Case(evidence), evidence.pod_error
+    pod_error = evidence.pod_error
     broken = {each.layer for each in findings if each.severity is Severity.ERROR}
     if Layer.CLUSTER in broken:
         return
     placed = pod_error and pod_error.kind in PLACED
     if evidence.burner or placed:
         yield Layer.CLUSTER
-    if burner_finished(case) or levels_were_held(case):
+    if not held_its_load(evidence):
         return
     yield from (Layer.BURNER, Layer.DEVICE)
     if any(each.reason is Reason.TELEMETRY_AGREES for each in findings):

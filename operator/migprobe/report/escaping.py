@@ -7,8 +7,7 @@ from markupsafe import Markup, escape
 
 from migprobe.api.model import one_line
 
-CODE = re.compile(r"`([^`]+)`|(?<=: )(max(?: by )?\(.*)$")
-"""A command in backticks, or the query with which a fix ends."""
+IN_BACKTICKS = "`([^`]+)`"
 PLAIN_WORD = re.compile(
     r"(?i)\(?(?!.*(?:www\.|gh-))[^\W_]+(?:[_.,'/+=-][^\W_]+)*%?[).,:;]*|-[\d.]*\d|\d\d:\d\d:\d\d"
 )
@@ -24,9 +23,11 @@ def printable(value: object) -> object:
     return one_line(str(value), sys.maxsize) if is_outside else value
 
 
-def html_prose(text: str) -> Markup:
+def html_prose(text: str, query: str | None = None) -> Markup:
+    """What is in backticks, and the `query` wherever it stands, is set as code."""
     code = Markup("<code>{}</code>")
-    return Markup().join(code.format(s) if is_code else escape(s) for s, is_code in _spans(text))
+    spans = _spans(text, query)
+    return Markup().join(code.format(s) if is_code else escape(s) for s, is_code in spans)
 
 
 def html_breakable(text: str) -> Markup:
@@ -35,12 +36,12 @@ def html_breakable(text: str) -> Markup:
     return Markup("<wbr>").join(words)
 
 
-def markdown(value: object) -> Markdown:
+def markdown(value: object, query: str | None = None) -> Markdown:
     """GitHub links and mentions even escaped text, so any doubtful word becomes code."""
     if isinstance(value, Markdown):
         return value
     words: list[str] = []
-    for span, is_code in _spans(str(value)):
+    for span, is_code in _spans(str(value), query):
         if is_code:
             words.append(_code(span))
         else:
@@ -59,8 +60,9 @@ def markdown_block(text: str, language: str) -> Markdown:
     return Markdown(f"{fence}{language}\n{printable(text)}\n{fence}")
 
 
-def _spans(text: str) -> list[tuple[str, bool]]:
-    parts = CODE.split(one_line(text, sys.maxsize))
+def _spans(text: str, query: str | None) -> list[tuple[str, bool]]:
+    code = f"{IN_BACKTICKS}|({re.escape(query) if query else '(?!)'})"
+    parts = re.split(code, one_line(text, sys.maxsize))
     return [(part, index % 3 > 0) for index, part in enumerate(parts) if part]
 
 

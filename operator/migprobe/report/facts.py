@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal
 
+from pydantic import Field
+
 from migprobe.api.evidence import Evidence
 from migprobe.api.findings import Finding, ProbeReason, Verdict
 from migprobe.api.model import Json, Model
@@ -56,6 +58,8 @@ class Report(Model):
     chain: list[Link] | None = None
     evidence: Evidence | None = None
     fleet: Fleet | None = None
+    node: str | None = Field(default=None, exclude=True)
+    """A run's spec.node, which its message may name before the evidence does."""
 
     @property
     def load_is_proven(self) -> bool:
@@ -83,6 +87,7 @@ def report_of(objects: Sequence[Json]) -> Report:
         chain=None if fleet else chain_of(status, has_queries=bool(subject.spec.queries)),
         evidence=status.evidence,
         fleet=fleet,
+        node=subject.spec.node,
     )
 
 

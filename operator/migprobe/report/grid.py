@@ -99,8 +99,8 @@ def _cells(track: TargetHistory) -> Iterator[tuple[float, Cell]]:
     for run in track.verdicts:
         yield run.at, cell(Mark(str(run.verdict).lower()), run)
     skipped = next((run for run in track.last_finished if run.verdict is Verdict.SKIPPED), None)
-    stood_back = track.last_finished and not track.unconfirmed
-    blank = cell(Mark.SKIPPED, skipped) if stood_back else cell(Mark.PENDING, None)
+    was_skipped = track.last_finished and not track.unconfirmed
+    blank = cell(Mark.SKIPPED, skipped) if was_skipped else cell(Mark.PENDING, None)
     for _ in range(track.width - len(track.verdicts)):
         yield min(run.at for run in track.runs), blank
 

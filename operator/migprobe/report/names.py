@@ -1,8 +1,14 @@
-"""Finds the names in a report: by the field that holds them, and by their shape in free text."""
+"""Finds the names in a report.
+
+A name in one of our own sentences is also in a field, so no wording matters here. Patterns are for
+text from elsewhere, such as Kubernetes' messages and users' queries, and for old stored runs.
+"""
 
 import re
 from collections.abc import Iterator
 
+from migprobe.api.evidence import Spelling
+from migprobe.api.model import Model
 from migprobe.report.facts import Report
 
 _LABEL = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
@@ -19,18 +25,30 @@ PUBLIC = re.compile(
 )
 """What looks like a host or a pod, and is the same everywhere."""
 
+KIND_OF_FIELD = {
+    **dict.fromkeys(("node", "maintenance_nodes"), "NODE"),
+    **dict.fromkeys(("pod", "pods", "other_pod"), "POD"),
+    "run": "RUN",
+    "uuid": "UUID",
+    "taints": "TAINT",
+    "quota": "QUOTA",
+}
+
+IN_OLD_SENTENCES = (
+    rf", (?:such as )?on ({_NAME}): ",
+    rf"(?:there is no node|load on|burner on) ({_NAME})(?=\.?$|[,.] )",
+    rf"{_START}({_NAME}) (?:is (?:cordoned|not ready|changing its|being removed)|has left"
+    "|no longer off)",
+)
+"""Where releases that stored no facts named a node. These never change."""
+
 SHAPES = [
     (kind, re.compile(pattern))
     for kind, pattern in (
         ("URL", r"(\b[a-zA-Z][a-zA-Z0-9+]*://[^\s\"'<>`]*[^\s\"'<>`.,:;)])"),
         ("UUID", r"(?i)((?:(?:GPU|MIG)-)?[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"),
-        ("NODE", rf", (?:such as )?on ({_NAME}): "),
-        ("NODE", rf"(?:there is no node|load on|burner on) ({_NAME})(?=\.?$|[,.] )"),
-        (
-            "NODE",
-            rf"{_START}({_NAME}) (?:is (?:cordoned|not ready|changing its|being removed)|has left"
-            "|no longer off)",
-        ),
+        *(("NODE", pattern) for pattern in IN_OLD_SENTENCES),
+        ("QUOTA", rf"(?:quota:|resourcequotas?) \"?({_NAME})"),
         ("NODE", rf"\b[Nn]odes? [\"']({_NAME})[\"']"),
         ("POD", rf"\b[Pp]ods? [\"']({_NAME})[\"']"),
         ("NAMESPACE", rf"\b[Nn]amespaces? [\"']({_NAME})[\"']"),
@@ -47,6 +65,8 @@ SHAPES = [
         ("POD", rf"(?<!/){_START}{_LABEL}/({_NAME}){_END}(?!/)"),
     )
 ]
+TAINT = re.compile(r"taint(?:\(s\))? \{([^:}\s]+)(?:: ([^}\s]+))?")
+"""A key and a value, as the scheduler writes them."""
 MATCHER = re.compile(r"""(?<!\w)(\w+)\s*(?:=~|!~|!=|=)\s*(["'`])((?:\\.|(?!\2)[^\\])*)\2""")
 STRING_OR_COMMENT = re.compile(
     r"""(?:(?<!\w)(\w+)\s*(?:=~|!~|!=|=)\s*)?(["'`])((?:\\.|(?!\2)[^\\])*)\2|#\s*(.*)"""
@@ -56,23 +76,25 @@ HARMLESS = re.compile(r"(?i)__name__|uuid|gpu|gpu_i_\w+|device|modelname|le|quan
 KIND_OF_LABEL = {"namespace": "NAMESPACE", "pod": "POD", "host": "HOST", "instance": "HOST"}
 
 
-def in_fields(report: Report) -> Iterator[tuple[str, str | None]]:
+def in_fields(report: Report) -> Iterator[tuple[str, str]]:
     """Pairs of a kind and a name."""
     yield "RUN" if report.kind == "ProbeRun" else "PROBE", report.name
-    if fleet := report.fleet:
-        for targets in (fleet.targets, fleet.worst, fleet.slow):
-            for target in targets:
-                yield from (("NODE", target.node), ("RUN", target.run))
-    if evidence := report.evidence:
-        yield "NODE", evidence.node
-        if evidence.burner and evidence.burner.device:
-            yield "UUID", evidence.burner.device.uuid
-        pods = [evidence.pod or ""]
-        if telemetry := evidence.telemetry:
-            pods += (holder.pod for holder in telemetry.holders or [])
-            pods += (pod for sibling in telemetry.siblings for pod in sibling.pods)
-        for namespace, _, pod in (each.rpartition("/") for each in pods):
-            yield from (("NAMESPACE", namespace), ("POD", pod))
+    for field, name in _fields(report):
+        kind = KIND_OF_FIELD[field]
+        if kind == "POD":
+            namespace, _, name = name.rpartition("/")
+            yield "NAMESPACE", namespace
+        yield kind, name
+
+
+def _fields(model: Model) -> Iterator[tuple[str, str]]:
+    for field, value in model:
+        for each in value if isinstance(value, list) else [value]:
+            # A Spelling's `uuid` is the name of a label.
+            if isinstance(each, Model) and not isinstance(each, Spelling):
+                yield from _fields(each)
+            elif isinstance(each, str) and field in KIND_OF_FIELD:
+                yield field, each
 
 
 def in_queries(report: Report) -> Iterator[tuple[str, str]]:
@@ -93,6 +115,12 @@ def in_text(text: str) -> Iterator[tuple[str, str]]:
             # A number, a wildcard or a placeholder names no one.
             names = (each for each in value.split("|") if re.match(r"[^$]*[^\W\d]", each))
             yield from ((kind, name) for name in names)
+    yield from (
+        ("TAINT", name)
+        for taint in TAINT.findall(text)
+        for name in taint
+        if name not in ("true", "present")
+    )
     private = PUBLIC.sub("\0", text)
     for kind, shape in SHAPES:
         yield from ((kind, name) for name in shape.findall(text if kind == "URL" else private))

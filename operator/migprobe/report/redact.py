@@ -11,7 +11,7 @@ from migprobe.api.model import Model
 from migprobe.report import names
 from migprobe.report.facts import Report
 
-OURS = {"kind", "state", "headline", "chain", "expectation", "pipe", "kernel", "driver"}
+OURS = {"kind", "state", "headline", "chain", "expectation", "pipe", "kernel", "driver", "variant"}
 """Fields that hold no name, even if a node should be called the same."""
 CUT_SHORT = re.compile(r"(?<!\S)\S+\.\.\.(?=\s|$)")
 """The end of a text that was over its limit may be half a name."""
@@ -20,7 +20,7 @@ CUT_SHORT = re.compile(r"(?<!\S)\S+\.\.\.(?=\s|$)")
 def redacted(report: Report) -> Report:
     texts: dict[str, str] = {}
     _mapped(report, lambda text: texts.setdefault(text, text))
-    known = [(kind, name) for kind, name in names.in_fields(report) if name]
+    known = list(names.in_fields(report))
     whole = {name for _, name in known}
     found = (each for text in texts if text not in whole for each in names.in_text(text))
     aliases = _aliases([*known, *found, *names.in_queries(report)])
@@ -39,7 +39,7 @@ def _aliases(found: Iterable[tuple[str, str]]) -> dict[str, str]:
     by_identity: dict[str, str] = {}
     aliases = {}
     for kind, name in found:
-        if name in aliases:
+        if not name or name in aliases or (kind == "TAINT" and names.PUBLIC.fullmatch(name)):
             continue
         identity = name.lower().removeprefix("gpu-") if kind == "UUID" else name
         if identity not in by_identity:

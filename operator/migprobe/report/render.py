@@ -43,7 +43,7 @@ def _environment(is_markdown: bool) -> Environment:
         keep_trailing_newline=True,
     )
     environment.filters |= {
-        "prose": escaping.html_prose,
+        "prose": escaping.markdown if is_markdown else escaping.html_prose,
         "breakable": escaping.html_breakable,
         "cell": escaping.markdown_cell,
         "block": escaping.markdown_block,

@@ -21,12 +21,16 @@ class Identity(Model):
     generation: int | None = None
 
 
+class AnySpec(ProbeSpec):
+    node: str | None = None
+
+
 class Subject(Model):
     """Either kind, read as a probe. One that never was in a cluster has little metadata."""
 
     kind: Literal["UtilizationProbe", "ProbeRun"]
     metadata: Identity
-    spec: ProbeSpec = ProbeSpec()
+    spec: AnySpec = AnySpec()
     status: ProbeStatus = ProbeStatus()
 
     @property

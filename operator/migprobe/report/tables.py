@@ -73,20 +73,20 @@ def level_name(level: float) -> str:
 def proof(report: BurnerReport) -> Table:
     unit = "TB/s" if report.load is Load.MEMORY else "Top/s"
     origin = report.phases[0].start
-    witnesses: dict[str, Callable[[Phase], str]] = {
+    measures: dict[str, Callable[[Phase], str]] = {
         "Seconds": lambda p: f"{p.start - origin:.1f} to {p.end - origin:.1f}",
-        "Busy, by CUDA events": lambda p: f"{p.busy:.1%}",
+        "Busy": lambda p: f"{p.busy:.1%}",
         "Counted work": lambda p: f"{p.tera_ops / (p.end - p.start):,.2f} {unit}",
-        "Share of the due work": lambda p: f"{p.efficiency:.1%}",
-        "Kernel stood still": lambda p: f"{p.paused:.1%}",
+        "Share of the expected work": lambda p: f"{p.efficiency:.1%}",
+        "Kernel paused": lambda p: f"{p.paused:.1%}",
         "SM clock": lambda p: f"{p.clock_mhz:,} MHz",
         "Wrong results": lambda p: f"{p.wrong:,} of {p.checked:,}",
     }
-    rows = [[name, *map(read, report.phases)] for name, read in witnesses.items()]
+    rows = [[name, *map(read, report.phases)] for name, read in measures.items()]
     engines = [each.counters.engine if each.counters else None for each in report.phases]
     if None not in engines:
         rows.append(["Engine activity, by NVML", *(f"{each:.1%}" for each in engines)])
-    return Table(["Witness", *(level_name(each.level) for each in report.phases)], rows)
+    return Table(["Measure", *(level_name(each.level) for each in report.phases)], rows)
 
 
 def readings(evidence: Evidence) -> Table:
@@ -110,8 +110,8 @@ def samples(evidence: Evidence) -> Table:
     phases = evidence.burner.phases if evidence.burner else []
 
     def load(time: float) -> str:
-        playing = (p for p in phases if p.start <= phases[0].start + time < p.end)
-        return next((f"{phase.busy:g}" for phase in playing), "none")
+        running = (p for p in phases if p.start <= phases[0].start + time < p.end)
+        return next((f"{phase.busy:g}" for phase in running), "none")
 
     times = sorted({time for column in values for time in column})
     rows = [[f"{time:g}", load(time), *(each.get(time, "") for each in values)] for time in times]

@@ -1,12 +1,14 @@
 """A verdict for the terminal. Every outside string goes in as Text, so none is read as markup."""
 
+from collections.abc import Iterator
+
 from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
 from migprobe.api.burner import BurnerReport
 from migprobe.api.evidence import Evidence
-from migprobe.api.findings import Severity, Verdict
+from migprobe.api.findings import Finding, Reason, Severity, Verdict
 from migprobe.api.status import ProbeStatus
 from migprobe.report.tables import level_name
 
@@ -25,7 +27,7 @@ def notes_table() -> Table:
     return notes
 
 
-def verdict_view(status: ProbeStatus) -> RenderableType:
+def verdict_view(status: ProbeStatus, verbose: bool = False) -> RenderableType:
     style = style_of(status.verdict)
     parts: list[RenderableType] = [Text(f"{status.verdict}: {status.reason}", style), Text()]
     if status.evidence and status.evidence.burner and status.evidence.burner.phases:
@@ -41,10 +43,35 @@ def verdict_view(status: ProbeStatus) -> RenderableType:
         device = status.evidence.burner.device
         part = f"{device.instance.slices}g slice of " if device.instance else ""
         notes.add_row("Device", Text(f"{part}{device.name}, {device.sms} SMs"))
-    for finding in status.findings or []:
-        notes.add_row(finding.severity.capitalize(), Text(finding.message))
-        notes.add_row("Next" if finding.severity is Severity.NOTE else "Fix", Text(finding.fix))
+    for label, text in _findings(status, verbose):
+        notes.add_row(label, Text(text))
     return Group(*parts, notes)
+
+
+def _findings(status: ProbeStatus, verbose: bool) -> Iterator[tuple[str, str]]:
+    """Rows of a label and a text. No fix is printed twice."""
+    dashboard = status.evidence.dashboard if status.evidence else None
+    queries = {each.name: each.expr for each in dashboard.answers} if dashboard else {}
+    fixes = set()
+    for index, finding in enumerate(status.findings or []):
+        decides, agrees = index == 0, finding.reason is Reason.TELEMETRY_AGREES
+        # Beside a fleet's failure, the counts already say how many passed.
+        is_routine = finding.reason.entry.routine or (agrees and not status.evidence)
+        if is_routine and not (decides or verbose):
+            continue
+        yield _label(finding, decides), finding.message
+        if finding.facts and finding.facts.query_name in queries:
+            yield "Query", queries[finding.facts.query_name]
+        if finding.fix not in fixes and (decides or not agrees):
+            fixes.add(finding.fix)
+            is_a_skip = finding.reason.verdict is Verdict.SKIPPED
+            yield "Next" if finding.severity is Severity.NOTE or is_a_skip else "Fix", finding.fix
+
+
+def _label(finding: Finding, decides: bool) -> str:
+    if finding.severity is Severity.ERROR:
+        return "Cause" if decides else "Also"
+    return "Result" if decides else finding.severity.capitalize()
 
 
 def _levels(evidence: Evidence, report: BurnerReport) -> Table:

@@ -13,8 +13,8 @@ from tests.unit.judge.test_worlds import PLAIN
 OFFSETS = st.just(0) | st.floats(-30, 30) | st.floats(-1e5, 1e5)
 
 
-def words_of(judgement):
-    return " ".join(each.message + each.fix for each in judgement.findings).lower()
+def variants_of(judgement):
+    return {each.facts.variant for each in judgement.findings if each.reason == "TelemetryLate"}
 
 
 @settings(max_examples=40)
@@ -50,7 +50,7 @@ def test_pod_labels_that_end_early_show_a_skew_in_evidence_without_clocks():
     burner = {"pod": "m/b", "label": "pod", "first": 0.5, "last": 4.5}
     judgement = judge(scene.evidence({"holders": [burner]}, pod="m/b"))
     assert judgement.reason == "TelemetryLate"
-    assert "synchronise the clocks" in words_of(judgement)
+    assert variants_of(judgement) == {"labels_early"}
 
 
 @pytest.mark.parametrize("cadence", [(1, 1, 6), (30, 15, 63)])
@@ -59,7 +59,7 @@ def test_a_series_that_falls_as_the_load_rises_fails_and_blames_no_clock(cadence
         scene = Scene(seed, *cadence[:2], hold=cadence[2], distort=lambda value: 1 - value)
         judgement = judge(scene.evidence())
         assert judgement.reason == "ReadsLow", seed
-        assert "clock" not in words_of(judgement)
+        assert not variants_of(judgement)
 
 
 @pytest.mark.parametrize("variant", [0, 1], ids=["a queue", "old values"])
@@ -67,4 +67,5 @@ def test_late_samples_blame_no_clock_that_was_measured(variant):
     world = replace(PLAIN, collect=1, scrape=1, faults=("TelemetryLate",), variant=variant)
     judgement = judged(world)[0]
     assert judgement.reason == "TelemetryLate"
-    assert "clock" not in words_of(judgement)
+    assert variants_of(judgement) <= {"labels_late", "samples_off", "old_values"}
+    assert "clock" not in judgement.findings[0].fix

@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 
 from migprobe.api.resources import UtilizationProbe
 from migprobe.api.survey import ANNOTATION, Survey
+from migprobe.api.wording import phrase
 from migprobe.cli import app
 from migprobe.client.doctor import is_starting, operator_check, resources_check, telemetry_checks
 from migprobe.client.following import NoVerdict, awaited, measured_nothing
@@ -200,7 +201,7 @@ def test_a_round_that_was_asked_for_cannot_pass_on_older_results():
     world.edit(suspend=True)
     world.run_now("3")
     world.play()
-    assert world.status.message.startswith("The probe is suspended.")
+    assert world.status.message.startswith(phrase("probe_suspended"))
     with pytest.raises(NoVerdict, match="suspended"):
         awaited(world.probe)
 

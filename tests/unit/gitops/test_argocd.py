@@ -4,7 +4,7 @@ import pytest
 from lupa.lua51 import LuaRuntime
 
 from migprobe.api.resources import RUN_NOW
-from migprobe.api.status import Obstacle, ProbeStatus, Rest, RunStatus
+from migprobe.api.status import IdleReason, ProbeStatus, RunStatus, StalledReason
 from tests.support.examples import CUSTOMIZATIONS, EXAMPLES, load, states
 
 KINDS = {"UtilizationProbe": ProbeStatus, "ProbeRun": RunStatus}
@@ -49,8 +49,8 @@ def test_every_sample_has_a_case_and_a_status_that_the_api_knows(kind):
 def test_every_reason_to_rest_has_a_sample():
     statuses = [ProbeStatus.model_validate(each.get("status", {})) for each in PROBES.values()]
     reasons = {condition.reason for status in statuses for condition in status.conditions}
-    assert set(Rest) <= reasons
-    assert set(Obstacle) & reasons
+    assert set(IdleReason) <= reasons
+    assert set(StalledReason) & reasons
 
 
 @pytest.mark.parametrize(

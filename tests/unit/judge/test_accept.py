@@ -43,7 +43,7 @@ def test_only_a_named_defect_of_the_telemetry_is_accepted(evidence, verdict, rea
 def test_an_accepted_defect_is_still_shown():
     finding = judge(SCALED.evidence(accept=["ScaledToSmallestSlice"])).findings[0]
     assert (finding.severity, finding.accepted) == ("warning", True)
-    assert "a gain of 0.25" in finding.message
+    assert finding.facts.reading.reported == pytest.approx(0.25, abs=0.01)
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,8 @@
 
 import pytest
 
+from migprobe.api.burner import Cause
+from migprobe.api.evidence import PodFailure
 from migprobe.judge import judge
 from tests.support.scenes import Scene, report
 
@@ -24,23 +26,29 @@ def test_mps_is_a_shared_device():
     judgement = ended_by("SharedByMps")
     (finding,) = judgement.findings
     assert (judgement.verdict, judgement.reason) == ("Inconclusive", "SharedDevice")
-    assert "MPS" in finding.message
-    assert "spec.nodeSelector" in finding.fix
+    assert finding.facts.variant == "mps"
 
 
 def test_closed_device_files_ask_for_their_group():
     judgement = ended_by("NoPermission")
     assert (judgement.verdict, judgement.reason) == ("Inconclusive", "BurnerFailed")
-    assert "burner.podSecurityContext.supplementalGroups" in judgement.findings[0].fix
+    assert judgement.findings[0].facts.variant == "NoPermission"
 
 
+@pytest.mark.wording
 @pytest.mark.parametrize("source", ["nvml", "exporter"])
-@pytest.mark.parametrize(("cause", "words"), [("SharedByMps", "MPS"), ("NoPermission", "group")])
-def test_on_one_machine_the_fix_names_nothing_of_a_cluster(cause, words, source):
+@pytest.mark.parametrize("cause", [each for each in Cause if each is not Cause.STOPPED])
+def test_on_one_machine_the_fix_names_nothing_of_a_cluster(cause, source):
     (finding,) = ended_by(cause, source).findings
     assert finding.reason == ended_by(cause).reason
-    assert words in finding.fix
     assert not [word for word in CLUSTER_WORDS if word in finding.message + finding.fix]
+
+
+def test_each_way_in_which_a_pod_fails_has_its_own_fix():
+    errors = [{"kind": kind, "message": "it said so"} for kind in PodFailure]
+    findings = [judge(Scene().evidence(podError=each)).findings[0] for each in errors]
+    assert all("it said so" in each.message for each in findings)
+    assert len({each.fix for each in findings}) == len(PodFailure) - 1  # Evicted is as Preempted
 
 
 @pytest.mark.parametrize(
@@ -50,7 +58,7 @@ def test_on_one_machine_the_fix_names_nothing_of_a_cluster(cause, words, source)
 def test_a_compute_instance_that_was_on_offer_is_inconclusive(resource):
     judgement = given(1, resource)
     assert (judgement.verdict, judgement.reason) == ("Inconclusive", "SharedDevice")
-    assert "1c of a 3g" in judgement.findings[0].message
+    assert judgement.findings[0].facts.variant == "compute_instance"
 
 
 @pytest.mark.parametrize(

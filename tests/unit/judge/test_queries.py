@@ -49,7 +49,7 @@ def test_what_a_query_is_held_to(expr, gain, pipe_gain, reason):
 def test_a_rule_that_is_named_like_the_namespace_selects_no_pod():
     judgement = with_query("migprobe:slice_utilization:ratio", 1, None, pod="migprobe/p")
     assert judgement.reason == "QueryDisagrees"
-    assert "wrong itself" not in judgement.findings[0].message
+    assert judgement.findings[0].facts.variant == "ends_early"
 
 
 @pytest.mark.parametrize("query", RIGHT_QUERIES)
@@ -71,7 +71,8 @@ def test_a_ratio_that_holds_a_percentage_gets_a_query_that_works():
     query = Query(name="q", expr='max(DCGM_FI_DEV_GPU_UTIL_RATIO{UUID="$uuid"})')
     judgement = Measurer(stack, CHART_DEFAULTS).look(healthy.evidence, [query], stack.now)
     assert judgement.reason == "QueryDisagrees"
-    assert "with fullScale 100 it agrees" in judgement.findings[0].fix
+    assert judgement.findings[0].facts.query in judgement.findings[0].fix
+    assert judgement.evidence.dashboard.suggestion.full_scale == 100
 
 
 def test_an_outline_has_what_is_selected_and_not_what_is_excluded():
@@ -82,6 +83,15 @@ def test_an_outline_has_what_is_selected_and_not_what_is_excluded():
 
 
 @pytest.mark.parametrize(
+    ("scene", "hold"), [(Scene(hold=20), 63), (Scene(hold=300, collect=300, scrape=60), None)]
+)
+def test_the_advised_hold_is_one_that_can_be_set(scene, hold):
+    (finding,) = (each for each in judge(scene.evidence()).findings if each.severity == "error")
+    assert (finding.reason, finding.facts.hold_seconds) == ("TooFewSamples", hold)
+
+
+@pytest.mark.wording
+@pytest.mark.parametrize(
     ("scene", "source", "advice"),
     [
         (Scene(hold=20), "prometheus", "Set spec.hold to 63s."),
@@ -89,7 +99,7 @@ def test_an_outline_has_what_is_selected_and_not_what_is_excluded():
         (Scene(hold=300, collect=300, scrape=60), "prometheus", "Shorten the exporter's collect"),
     ],
 )
-def test_the_advised_hold_is_one_that_can_be_set(scene, source, advice):
+def test_the_advice_on_the_hold_can_be_typed_as_it_is(scene, source, advice):
     assert judge(scene.evidence({"source": source})).findings[0].fix.startswith(advice)
 
 

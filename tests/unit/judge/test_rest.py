@@ -32,25 +32,23 @@ def test_a_pipe_that_stays_up_fails_although_the_engine_rests():
     series = [scene.series(), scene.series("tensor", "TENSOR", lambda value: max(value, 0.4))]
     judgement = judge(scene.evidence({"series": series, "holders": [BURNER]}, pod="m/burner"))
     assert judgement.reason == "ActiveAtRest"
-    assert judgement.findings[0].message.startswith("TENSOR")
+    assert judgement.findings[0].facts.metric == "TENSOR"
 
 
 @pytest.mark.parametrize(
-    ("holders", "words"),
-    [([], "no pod labels"), ([BURNER | {"last": 60}], "went on naming the burner")],
+    ("holders", "why"), [([], "NoPodLabels"), ([BURNER | {"last": 60}], "StillNamed")]
 )
-def test_without_a_free_device_a_pass_says_that_rest_was_not_seen(holders, words):
+def test_without_a_free_device_a_pass_says_that_rest_was_not_seen(holders, why):
     scene = Scene(collect=1, scrape=1, hold=10, distort=lambda value: max(value, 0.4))
     judgement = judge(scene.evidence({"holders": holders}, pod="m/burner"))
     assert (judgement.verdict, judgement.evidence.fits[0].at_rest) == ("Passed", None)
-    assert "Rest was not seen" in judgement.findings[0].message
-    assert words in judgement.findings[0].message
+    assert judgement.findings[0].facts.rest_not_seen == why
 
 
 def test_the_next_tenant_is_no_phantom():
     judgement = judged(replace(PLAIN, after=Tenant(3, 1e5, 0.6, 0)))[0]
     assert judgement.verdict == "Passed"
-    assert "Rest was not seen: the next pod came at once" in judgement.findings[0].message
+    assert judgement.findings[0].facts.rest_not_seen == "NextTenant"
 
 
 def test_a_tenant_whose_label_is_slow_is_no_phantom_once_the_device_was_idle():

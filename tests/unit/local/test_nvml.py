@@ -102,7 +102,7 @@ def test_restricted_profiling_is_explained_and_the_gpu_still_judged():
     judgement = on_a_rented_a5000(admin_only=True)
     _, restricted = judgement.findings
     assert (judgement.verdict, restricted.reason) == ("Passed", "ProfilingRestricted")
-    assert "Root in a container can change neither" in restricted.fix
+    assert restricted.facts.variant == "nvml"
     assert {each.severity for each in judgement.findings} == {"note"}
     assert "ProfilingRestricted" not in str(on_a_rented_a5000(admin_only=False).findings)
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from migprobe.judge.cadence import patience
+from migprobe.judge.cadence import sample_wait_seconds
 from migprobe.measure.loop import wait_for_judgement
 from tests.support.scenes import T0, Scene
 
@@ -47,7 +47,7 @@ def test_late_samples_are_awaited_only_until_they_settle_the_verdict():
 def test_missing_series_are_awaited_until_the_deadline():
     judgement, seconds = waited(lambda _: {"series": [], "deviceSeries": 0})
     assert judgement.reason == "SeriesMissing"
-    assert seconds == pytest.approx(patience(judgement.evidence.cadence))
+    assert seconds == pytest.approx(sample_wait_seconds(judgement.evidence.cadence))
 
 
 def test_a_store_that_comes_back_in_time_gives_a_verdict():

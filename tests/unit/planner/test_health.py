@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from migprobe.api.findings import Reason
+from migprobe.api.findings import Facts, Reason
 from migprobe.api.status import RunStatus
 from migprobe.client.doctor import resources_check
 from migprobe.judge import judge
@@ -75,7 +75,8 @@ def test_a_device_that_turns_unhealthy_under_the_load_fails_a_run_that_would_pas
     assert life.see(ended(), broken).stage == "Measuring"
     judgement = life.see(AGREES, broken)
     assert (AGREES.verdict, judgement.verdict) == ("Passed", "Failed")
-    assert f"1 of {count} {SLICE} on n turned unhealthy" in judgement.findings[0].message
+    assert judgement.findings[0].facts == Facts(variant="during_the_probe", node="n")
+    assert (judgement.evidence.health.unhealthy, judgement.evidence.health.devices) == (1, count)
     assert judge(judgement.evidence).findings == judgement.findings
 
 
@@ -91,7 +92,7 @@ def test_a_device_plugin_that_restarts_costs_no_pass_and_one_that_stays_down_fai
     assert life.see(AGREES, node(1)).verdict == "Passed"
     judgement = life.see(AGREES, down, after=LATER)
     assert (judgement.verdict, judgement.reason) == ("Inconclusive", "NoHealthyDevice")
-    assert "or the device plugin is down" in judgement.findings[0].message
+    assert not judgement.evidence.health.plugin_is_up
 
 
 def test_a_restart_of_the_kubelet_stops_no_burner_and_forgets_no_unhealthy_device():
@@ -205,7 +206,7 @@ def test_wrong_results_come_first():
 def test_a_later_probe_names_the_unhealthy_device_and_not_the_layout(spec):
     (finding,) = Life(**spec).see(None, node(0), after=LATER).findings
     assert finding.reason == "DeviceUnhealthy"
-    assert f"1 of 1 {SLICE} on n is unhealthy" in finding.message
+    assert (finding.facts, SLICE in finding.message) == (Facts(node="n"), True)
 
 
 @pytest.mark.parametrize(("size", "reason"), [(1, "NoFreeDevice"), (3, "DeviceUnhealthy")])

@@ -35,7 +35,7 @@ def refusal(nodes, spec):
     assert not candidates(run.spec, by_name(nodes))
     (finding,) = without_a_node(run, first_evidence(run, SETTINGS), by_name(nodes)).findings
     assert finding.reason.verdict == "Skipped"
-    return finding.message
+    return finding
 
 
 @pytest.mark.parametrize(("spec", "operator"), [({}, "NotIn"), ({"node": "a"}, "In")])
@@ -51,7 +51,7 @@ def test_a_node_that_an_autoscaler_removes_is_in_maintenance(key):
     body = {"metadata": metadata, "status": {"allocatable": {SLICE: "1"}}}
     assert Node.of(body | {"spec": {"taints": [{"key": GPU}]}}).maintenance is None
     leaving = Node.of(body | {"spec": {"taints": [{"key": key}]}})
-    assert phrase(Disruption.BEING_REMOVED, node="a") in refusal([leaving], {})
+    assert phrase(Disruption.BEING_REMOVED, node="a") in refusal([leaving], {}).message
 
 
 def test_meshes_are_told_to_stay_out_unless_the_chart_says_otherwise():
@@ -104,7 +104,7 @@ def test_another_scheduler_can_be_named_and_the_doctor_says_when_it_should_be():
 def test_a_gpu_under_mps_gets_no_burner(label):
     shared = node("mps", labels={label: "mps"}, devices={GPU: 4, SLICE: 1})
     sliced = node("time-sliced", labels={label: "time-slicing"}, devices={GPU: 4})
-    assert "shares it by MPS" in refusal([shared], {"resource": GPU})
+    assert refusal([shared], {"resource": GPU}).facts.variant == "mps"
     (field,) = term(burner([shared, sliced], {"resource": GPU}))["matchFields"]
     assert (field["operator"], field["values"]) == ("NotIn", ["mps"])
     assert candidates(resource().spec, {"mps": shared}) == [shared]
@@ -120,5 +120,5 @@ def test_a_slice_that_the_dra_driver_would_have_to_make_is_no_target():
     listed = dra.Slice.of({"spec": {"driver": dra.DRIVER, "nodeName": "a", "devices": devices}})
     dynamic = dra.with_slices(Node("a"), [listed])
     assert dynamic.offered == {"DRA:gpu": 1}
-    assert "DynamicMIG" in refusal([dynamic], BY_CLAIM)
+    assert refusal([dynamic], BY_CLAIM).facts.variant == "dynamic_mig"
     assert "for dynamic MIG: 1." in resources_check([Node("a")], [listed]).message

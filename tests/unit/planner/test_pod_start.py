@@ -68,7 +68,7 @@ def test_an_injected_proxy_that_holds_the_burner_back_is_named():
     held = initializing(**{"istio-init": DONE, "istio-proxy": {"running": {}}, "pull": WAITING})
     (finding,) = step(held, 45, PULLING, STARTED).findings
     assert "istio-proxy" in finding.message
-    assert "mesh" in finding.fix
+    assert finding.facts.variant == "Sidecar"
     assert step(initializing(setup=DONE, pull=WAITING), 45, STARTED).stage == "Starting"
 
 

@@ -1,9 +1,9 @@
 import pytest
 
-from migprobe.api.findings import PROBE_REASONS, Verdict
-from migprobe.api.status import Obstacle, Rest, Stage
+from migprobe.api.findings import PROBE_REASONS
+from migprobe.api.status import IdleReason, Stage, StalledReason
 from migprobe.report.facts import report_of
-from migprobe.report.headline import MEANINGS
+from migprobe.report.headline import meaning
 from tests.support.report_cases import facts, states
 
 SIGNS = {
@@ -51,9 +51,10 @@ def test_the_cards_own_counters_say_nothing_of_the_exporter():
     report = facts("nvml")
     passed = [link.layer for link in report.chain if link.state == "passed"]
     assert passed == ["Burner", "Device", "NVML"]
-    assert report.headline.startswith("NVML follows")
+    assert report.headline.startswith("NVML ")
 
 
+@pytest.mark.wording
 @pytest.mark.parametrize(
     ("state", "word", "words"),
     [
@@ -61,7 +62,7 @@ def test_the_cards_own_counters_say_nothing_of_the_exporter():
         ("ReadsHigh", "Failed", "at 50% load."),
         ("PodLabelsWrong", "Failed", "the wrong pod."),
         ("accepted", "Passed", "an accepted defect"),
-        ("loading", "Under way", "The load is playing."),
+        ("loading", "Under way", "The load is running."),
         ("stalled", "Stalled", "its schedule is invalid"),
         ("unseen", "No verdict", "no verdict yet"),
     ],
@@ -71,8 +72,13 @@ def test_the_headline_tells_the_state(state, word, words):
 
 
 def test_whatever_can_decide_has_a_sentence():
-    faults = [reason for reason in PROBE_REASONS if reason.verdict is not Verdict.PASSED]
-    assert {*faults, *Stage, *Rest, *Obstacle} <= MEANINGS.keys()
+    causes = [*PROBE_REASONS, *Stage, *IdleReason, *StalledReason, None]
+    assert len(set(map(meaning, causes))) == len(causes)
+
+
+def test_a_run_that_was_stored_without_facts_has_its_reading_in_the_headline():
+    assert facts("tensor").findings[0].facts is None
+    assert "100%" in facts("tensor").headline
 
 
 def test_a_status_of_an_earlier_spec_is_marked():

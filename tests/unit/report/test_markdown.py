@@ -12,7 +12,7 @@ from tests.support.report_fleets import large, listed
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 MARKUP = "<img src=x> [a](b) ![c](d) **e** _f_ ~~g~~ | \\| ``` `h &lt;\n\n# i @j #1 https://k $l$"
-PIECES = [*"`*_[]()<>|\\!&#@~$:.- \n", "a", "1", "```", "&lt;", "www.", ": max(", "http://"]
+PIECES = [*"`*_[]()<>|\\!&#@~$:.- \n", "a", "1", "```", "&lt;", "www.", "http://"]
 
 
 def outline(text):
@@ -29,9 +29,14 @@ def test_the_bug_report_has_what_a_maintainer_asks_for():
     for time, value in telemetry.series[0].samples:
         assert re.search(rf"^\| {time:g} \| \S+ \| {value:g} \|$", text, re.MULTILINE)
     assert re.search(r"\| 0\.9997 \| 0\.249\d* \|", text)
-    assert "| Busy, by CUDA events | 100.0% | 50.0% |" in text
+    assert "| Busy | 100.0% | 50.0% |" in text
     for words in ("A100", "580.1", "2g.19gb", "MIG instance, not of the card", "more processes"):
         assert words in text
+
+
+def test_a_corrected_query_is_one_piece_of_code():
+    report = facts("ScaledToSmallestSlice")
+    assert f"`{report.findings[0].facts.query}`" in render.markdown(report)
 
 
 def test_a_load_that_fell_short_is_not_called_reached():

@@ -1,10 +1,13 @@
 import json
 
+import pytest
+
 from migprobe.api.evidence import Evidence
 from migprobe.judge import judge
 from scripts.write_plot import PLOT, ROOT, RUN, plot
 
 
+@pytest.mark.wording
 def test_the_readmes_plot_is_current():
     assert PLOT.read_text() == plot(), "Run `make plot`."
     assert f"({PLOT.relative_to(ROOT)})" in (ROOT / "README.md").read_text()

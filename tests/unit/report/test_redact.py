@@ -5,10 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from migprobe.api.status import RunStatus
 from migprobe.report import render
 from migprobe.report.facts import report_of
 from migprobe.report.redact import redacted
-from tests.support.report_cases import facts, healthy, run, states, without_a_load
+from tests.support.report_cases import facts, healthy, run, saved, states, without_a_load
 from tests.support.report_fleets import large, listed
 
 FORMATS = (render.html, render.markdown, render.json)
@@ -63,11 +64,47 @@ def test_no_name_of_a_fleet_survives(stem, with_runs):
         "The load shows on MIG-77777777-aaaa-4bbb-8ccc-777777777777.",
         'up{cluster="zqprod",Hostname=~"zqa\\\\.zqb|zqc.*", exported_pod = \'zq_d\'}',
         "x " * 346 + "zqnode-with-a-long-name",
+        "2 node(s) had untolerated taint {zqteam: zqml}, 1 had taint(s) {zq.corp/a: }",
+        'pods "x" is forbidden: exceeded quota: zqbudget, requested: pods=1',
+        'Operation cannot be fulfilled on resourcequotas "zqbudget"',
     ],
-    ids=range(12),
+    ids=range(15),
 )
 def test_names_that_only_a_message_holds_are_found_by_their_shape(message):
     assert not re.search("zq|77", everywhere([run(without_a_load(unscheduled=message))]))
+
+
+QUOTA = {"kind": "Refused", "message": "over zqbudget", "quota": "zqbudget"}
+OTHER_POD = {"holders": [{"pod": "zqns/zqjob", "label": "pod", "first": 0, "last": 200}]}
+NAMED_IN_FIELDS = {
+    "maintenance": without_a_load(maintenance="zqa, zqb: away", maintenance_nodes=["zqa", "zqb"]),
+    "taints": without_a_load(unscheduled="tainted with zqteam", taints=["zqteam"]),
+    "quota": without_a_load(pod_error=QUOTA),
+    "log": without_a_load(pod="zqns/zqpod", pod_error={"kind": "Crashed", "message": "139"}),
+    "health": healthy(node="zqa", health={"devices": 1, "unhealthy": 1, "pluginIsUp": True}),
+    "pods": healthy(OTHER_POD, pod="zqns/zqpod"),
+}
+
+
+@pytest.mark.parametrize("name", NAMED_IN_FIELDS)
+def test_a_name_is_found_by_its_field_in_any_sentence(name):
+    saved_run = run(NAMED_IN_FIELDS[name])
+    assert "zq" in json.dumps(saved_run["status"]["findings"])
+    assert "zq" not in everywhere([saved_run])
+
+    # A fleet's status has the findings of its runs, without their evidence.
+    probe, *_ = listed(large(2))
+    probe["status"]["findings"] = saved_run["status"]["findings"]
+    assert "zq" not in everywhere([probe])
+
+
+def test_the_node_of_a_run_that_has_no_evidence_yet_is_hidden():
+    assert "zq" not in everywhere([saved(RunStatus(message="Next is zqa."), node="zqa")])
+
+
+def test_a_taint_that_every_cluster_has_stays():
+    taint = "node.kubernetes.io/unreachable"
+    assert taint in everywhere([run(without_a_load(unscheduled="0/1", taints=[taint]))])
 
 
 def test_a_name_has_one_alias_everywhere_and_shares_it_with_none():
@@ -75,12 +112,14 @@ def test_a_name_has_one_alias_everywhere_and_shares_it_with_none():
     evidence = hidden.evidence
     uuid, holder = evidence.burner.device.uuid, evidence.telemetry.holders[0].pod
     assert holder != evidence.pod
-    assert hidden.message.startswith(f"{evidence.pod} held instance 0 of {uuid}")
-    assert holder in hidden.message
+    named = hidden.findings[0].facts
+    assert (named.pod, named.other_pod) == (evidence.pod, holder)
+    assert all(each in hidden.message for each in (evidence.pod, uuid, holder))
     assert f'UUID=~"{uuid}|{uuid}"' in evidence.telemetry.queries[0]
     assert f'Hostname="{evidence.node}"' in evidence.telemetry.queries[-1]
 
 
+@pytest.mark.wording
 @pytest.mark.parametrize("state", states())
 def test_our_own_words_stay(state):
     before, after = facts(state), redacted(facts(state))

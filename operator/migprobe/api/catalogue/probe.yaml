@@ -25,9 +25,8 @@ phrases:
     {{ metric }} read {{ full.reported | percent }} at {{ full.load | percent }} load and
     {{ half.reported | percent }} at {{ half.load | percent }}: a gain of {{ gain | number(".2f") }}.
   scale: >-
-    {% if scale.unit == "smallest" %}{{ scale.part }}g/{{ scale.whole }}g, the smallest slice on
-    this GPU over this one, as in a known DCGM defect on mixed layouts
-    (github.com/NVIDIA/DCGM/issues/138).
+    {% if scale.unit == "smallest" %}{{ scale.part }}g/{{ scale.whole }}g, the smallest slice over
+    this one: a known DCGM defect (github.com/NVIDIA/DCGM/issues/138).
     {% else %}this slice's share of the whole GPU, {{ scale.part }} of {{ scale.whole }}
     {{ scale.unit }}.{% endif %}
   scaled: >-
@@ -249,10 +248,10 @@ reasons:
         is `pending` or `rebooting`. If that happens after the load, it also excuses telemetry that
         does not fit, but a cordon does not. How sure: certain.
     fix: Wait for the maintenance to end. {% include "run_again" %}
-    message: "Skipped: {{ why }}."
+    message: "Out of service: {{ why }}."
     variants:
       paused:
-        message: "Skipped: the chart's pause switch is on."
+        message: The chart's pause switch is on.
         fix: Upgrade the chart with paused=false. {% include "run_again" %}
 
   OperatorError:
@@ -447,9 +446,12 @@ reasons:
     message: 'The device plugin reports {% include "unhealthy" %} as unhealthy.'
     variants:
       during_the_probe:
-        message: '{% include "unhealthy" %} turned unhealthy during the probe, says the device plugin.'
+        message: >-
+          {% include "unhealthy" %} turned unhealthy during the probe, says the device plugin.
       others_left:
-        message: 'The device plugin reports {% include "unhealthy" %} as unhealthy, and hands out the rest.'
+        message: >-
+          The device plugin reports {% include "unhealthy" %} as unhealthy, so no workload can get
+          those.
         severity: warning
 
   NoHealthyDevice:
@@ -524,7 +526,7 @@ reasons:
     headline: Another process shares the device
     evidence:
       probe: >-
-        The kernel stood still for over 1% of its time. Or the load fell short, and the device read
+        The kernel was paused for over 1% of its time. Or the load fell short, and the device read
         far above the burner's second level. Or the device is shared by [MPS](burner.md#mps), or is
         a compute instance, whose GPU instance the exporter reports as a whole. How sure: pauses are
         direct evidence. The second sign could also be a slow GPU with a stuck series.
@@ -534,7 +536,7 @@ reasons:
     variants:
       time_sliced:
         message: >-
-          {% include "load_done" %} Its work stood still for {{ phase.paused | percent }} of that
+          {% include "load_done" %} Its kernel was paused for {{ phase.paused | percent }} of that
           time: another process takes turns on the device.
       neighbour:
         message: >-
@@ -711,9 +713,8 @@ reasons:
         message: &scaled '{% include "scaled" %}'
         fix: >-
           {% include "tell_scales_apart" %} {{ usual_fix }} Until then,
-          {% if local %}use this in{% else %}put this reason in spec.accept, and this correction in
-          spec.queries and{% endif %} your dashboards, only for GPUs with this layout:
-          {{ query }}
+          {% if local %}use this query in{% else %}add this reason to spec.accept, and use this query
+          in spec.queries and{% endif %} dashboards, for this layout only: {{ query }}
 
   ScaledToWholeGpu:
     layer: exporter
@@ -852,8 +853,8 @@ reasons:
         The device's series never name the burner. They name another pod during the load, or another
         device's series name the burner. How sure: high.
     fix: >-
-      {% include "restart" %}. If the device is shared by time-slicing, the exporter names only one
-      of its pods, unless KUBERNETES_VIRTUAL_GPUS=true.
+      {% include "restart" %}. Under time-slicing it names only one pod, unless
+      KUBERNETES_VIRTUAL_GPUS=true.
     variants:
       other_pod:
         message: "{{ pod }} held {{ device }}, but its series name {{ other_pod }}."
@@ -947,7 +948,7 @@ reasons:
     evidence:
       probe: >-
         The series is absent, or always 0. How sure: certain.
-    fix: Plot the engine's activity in its place.
+    fix: Plot engine activity instead.
     message: A MIG slice has no GPU_UTIL, so panels that plot it are empty or 0.
 
   PrometheusUnreachable:
@@ -1093,7 +1094,7 @@ reasons:
         A query gave no series at full load. Evidence: its answer, with [the likely
         cause](queries.md#causes). How sure: the answer is certain; the cause is read from the
         query's text.
-    fix: Use the query that the finding's own fix gives. It was run against the same load, and agrees.
+    fix: Use the query in the finding's own fix. It was run against the same load, and agrees.
     variants:
       gpu_util:
         message: '{% include "no_answer" %} {% include "gpu_util_on_mig" %}'
@@ -1124,7 +1125,7 @@ reasons:
       probe: >-
         None of a query's series follows the load. Evidence: its values at both levels, with [the
         likely cause](queries.md#causes). How sure: as for `QueryEmpty`.
-    fix: Use the query that the finding's own fix gives. It was run against the same load, and agrees.
+    fix: Use the query in the finding's own fix. It was run against the same load, and agrees.
     variants:
       gpu_util:
         message: '{% include "wrong_answer" %} {% include "gpu_util_on_mig" %}'
@@ -1196,5 +1197,5 @@ reasons:
         A query could not be run. The other findings stand. Evidence: Prometheus's own message, an
         unknown placeholder, a [limit](prometheus-api.md#failures), or `queries.enabled: false`. How
         sure: certain.
-    fix: Correct the query.
+    fix: Correct it.
     message: "The query {{ query_name }} was refused: {{ why }}"

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 
 from migprobe.api.burner import Instance, Phase
-from migprobe.api.findings import Finding, Reason, Severity
+from migprobe.api.findings import Reason
 from migprobe.api.spec import DRA
-from migprobe.judge.case import Case, error, finding
+from migprobe.judge.case import Case
+from migprobe.judge.found import Found, found
 
 PROFILE = re.compile(
     rf"(?:nvidia\.com/|{DRA})mig-(?:(?P<compute>\d+)c\.)?(?P<slices>\d+)g(?:\.(?P<gb>\d+)gb)?"
@@ -19,63 +20,52 @@ LASTING_SHARE = 0.2
 UNHARMED, CRAWLING = 0.9, 0.35
 
 
-def only_its_device_is_visible(case: Case) -> Finding | None:
-    if case.device.visible_devices == 1:
+def only_its_device_is_visible(case: Case) -> Found | None:
+    if case.device.visible_devices == 1 or case.evidence.is_local:
         return None
-    return finding(
-        Reason.EXTRA_DEVICES_VISIBLE,
-        Severity.WARNING,
-        f"The pod asked for one device and sees {case.device.visible_devices}. It loaded "
-        f"{case.device_name}, which may not be the one that it was allocated.",
-        "Other pods can probably reach their neighbours' devices too. Check that nothing sets "
-        "NVIDIA_VISIBLE_DEVICES=all for them, and the device plugin's list strategy.",
+    return found(
+        Reason.EXTRA_DEVICES_VISIBLE, visible=case.device.visible_devices, device=case.device_name
     )
 
 
-def device_is_the_one_requested(case: Case) -> Finding | None:
-    given = _difference(case.evidence.resource, case.device.instance)
-    if given is None:
+def device_is_the_one_requested(case: Case) -> Found | None:
+    resource, instance = case.evidence.resource, case.device.instance
+    if _matches(resource, instance):
         return None
-    return error(
-        Reason.WRONG_DEVICE,
-        f"The pod asked for {case.evidence.resource} and got {given}: {case.device_name}.",
-        "Compare `nvidia-smi -L` on the node with what it offers, and restart the device plugin "
-        "if the MIG layout changed after it started.",
-    )
+    return found(Reason.WRONG_DEVICE, resource=resource, instance=instance, device=case.device_name)
 
 
-def instance_is_undivided(case: Case) -> Finding | None:
+def instance_is_undivided(case: Case) -> Found | None:
     instance = case.device.instance
     if instance is None or instance.compute_slices == instance.slices:
         return None
-    return error(
-        Reason.SHARED_DEVICE,
-        f"The burner had {_part(instance)}: {case.device_name}. The exporter reports that GPU "
-        "instance as a whole, with its other compute instances.",
-        "Probe a MIG device that is a whole GPU instance: its profile has no `c`, as in 3g.40gb.",
+    return found(
+        Reason.SHARED_DEVICE, "compute_instance", instance=instance, device=case.device_name
     )
 
 
-def clocks_were_not_held_down(case: Case) -> Finding | None:
+def clocks_were_not_held_down(case: Case) -> Found | None:
     rated = case.device.max_clock_mhz or 0
     slowdowns = [each for phase in case.report.phases for each in _slowdowns(phase, rated)]
     if not slowdowns:
         return None
-    is_fault, _, what, phase = max(slowdowns, key=lambda each: each[:2])
-    return finding(
-        Reason.THROTTLED,
-        Severity.ERROR if is_fault else Severity.WARNING,
-        f"The GPU {what} at {phase.level:.0%} load: its SMs ran at {phase.clock_mhz} MHz"
-        + (f" of {rated}." if rated else "."),
-        "Check the server's cooling, its power supply and the GPU's limits, with `nvidia-smi -q -d "
-        "PERFORMANCE,TEMPERATURE,POWER` on the node. A slowdown affects every slice of this GPU.",
-    )
+    is_fault, share, event, phase = max(slowdowns, key=lambda each: each[:2])
+    variant = "" if is_fault else "mild"
+    return found(Reason.THROTTLED, variant, event=event, share=share, phase=phase, rated=rated)
+
+
+CHECKS = (
+    only_its_device_is_visible,
+    device_is_the_one_requested,
+    clocks_were_not_held_down,
+    instance_is_undivided,
+)
 
 
 def _slowdowns(phase: Phase, rated_mhz: int) -> Iterator[tuple[bool, float, str, Phase]]:
-    """Each with whether it is a fault, and the share of the time that it lasted."""
+    """For each: whether it is a fault, the share of the time that it lasted, and its name."""
     if phase.clock_mhz < CRAWLING * rated_mhz:
-        yield False, 0, "was far below its rated clock", phase
+        yield False, 0, "", phase
     if (events := phase.clock_events) is None:
         return
     fell = not rated_mhz or phase.clock_mhz < UNHARMED * rated_mhz
@@ -87,27 +77,19 @@ def _slowdowns(phase: Phase, rated_mhz: int) -> Iterator[tuple[bool, float, str,
         ("hardware slowdown", events.hardware_slowdown, True),
     ):
         if share:
-            what = f"was in {name} for {share:.0%} of the time"
-            yield harmful and share >= LASTING_SHARE, share, what, phase
+            yield harmful and share >= LASTING_SHARE, share, name, phase
 
 
-def _difference(resource: str, instance: Instance | None) -> str | None:
+def _matches(resource: str, instance: Instance | None) -> bool:
     profile = PROFILE.match(resource)
     if instance is None:
-        return "a whole GPU" if profile else None
-    part = _part(instance) if instance.compute_slices != instance.slices else None
+        return profile is None
     if profile is None:
         # The single strategy offers any MIG device as nvidia.com/gpu. DRA offers none as a GPU.
-        return part if resource.startswith(DRA) else None
+        return instance.compute_slices == instance.slices or not resource.startswith(DRA)
     gib = instance.memory_mib / 1024
     # Not int(), which refuses thousands of digits.
     asked = float(profile["compute"] or profile["slices"]), float(profile["slices"])
     gb = profile["gb"]
     memory_fits = not gb or gib / MEMORY_FACTOR < float(gb) < gib * MEMORY_FACTOR
-    if asked == (instance.compute_slices, instance.slices) and memory_fits:
-        return None
-    return part or f"a {instance.slices}g instance with {gib:.1f} GiB"
-
-
-def _part(instance: Instance) -> str:
-    return f"only {instance.compute_slices}c of a {instance.slices}g instance"
+    return asked == (instance.compute_slices, instance.slices) and memory_fits

@@ -1,30 +1,29 @@
-"""Does the node's device plugin call its devices healthy?"""
+"""Does the hardware compute rightly, and does the device plugin call it healthy?"""
 
-from migprobe.api.findings import Finding, Reason, Severity
-from migprobe.judge.case import Case, error, finding
-
-LOOK_FOR_XIDS = (
-    "Look for Xid errors in the node's kernel log and in the device plugin's log. NVIDIA's plugin "
-    "offers such a device again only after a restart."
-)
+from migprobe.api.evidence import Evidence
+from migprobe.api.findings import Reason
+from migprobe.judge.found import Found, found
 
 
-def devices_are_healthy(case: Case) -> Finding | None:
-    evidence, health = case.evidence, case.evidence.health
+def results_are_exact(evidence: Evidence) -> Found | None:
+    phases = evidence.burner.phases if evidence.burner else []
+    if not (wrong := sum(phase.wrong for phase in phases)):
+        return None
+    sms = sorted({sm for phase in phases for sm in phase.wrong_sms})
+    return found(Reason.WRONG_RESULTS, wrong=wrong, checked=sum(e.checked for e in phases), sms=sms)
+
+
+def devices_are_healthy(evidence: Evidence) -> Found | None:
+    health, before = evidence.health, evidence.unhealthy_before
     if health is None:
         return None
-    count = f"{health.unhealthy} of {health.devices} {evidence.resource} on {evidence.node}"
-    are = "is" if health.unhealthy == 1 else "are"
-    before = evidence.unhealthy_before
+    facts = {"health": health, "resource": evidence.resource, "node": evidence.node}
     is_new = before is not None and health.unhealthy > before
     if not is_new and health.devices - health.unhealthy >= health.needed:
-        message = f"{count} {are} unhealthy, so no workload can get them."
-        return finding(Reason.DEVICE_UNHEALTHY, Severity.WARNING, message, LOOK_FOR_XIDS)
+        return found(Reason.DEVICE_UNHEALTHY, "others_left", **facts)
     if not health.plugin_is_up:
-        return error(
-            Reason.NO_HEALTHY_DEVICE,
-            f"{count} {are} unhealthy, like all its GPU devices, or the device plugin is down.",
-            f"Check that the NVIDIA device plugin runs on the node. {LOOK_FOR_XIDS}",
-        )
-    when = "turned unhealthy during the probe" if is_new else f"{are} unhealthy"
-    return error(Reason.DEVICE_UNHEALTHY, f"{count} {when}, says the device plugin.", LOOK_FOR_XIDS)
+        return found(Reason.NO_HEALTHY_DEVICE, **facts)
+    return found(Reason.DEVICE_UNHEALTHY, "during_the_probe" if is_new else "", **facts)
+
+
+CHECKS = (results_are_exact, devices_are_healthy)

@@ -1,95 +1,73 @@
-"""Does Prometheus have the device's activity at all?"""
+"""Does the device have activity series at all, with values and times that can be judged?"""
 
 import re
 
-from migprobe.api.burner import Device
-from migprobe.api.findings import Finding, Reason, Severity
-from migprobe.judge.case import Case, error, finding
-
-FIRST_WITH_PROFILING, FIRST_WITH_GPM = 7, 9
-NO_PROFILING = re.compile(r"GeForce|TITAN|\bGRID\b|-\d+[ABCQ]$")
-"""Consumer cards and vGPU profiles."""
-ADD_THE_FIELD = "Add DCGM_FI_PROF_GR_ENGINE_ACTIVE to the exporter's counters file."
-
-
-def prometheus_answered(case: Case) -> Finding | None:
-    if case.telemetry.error is None:
-        return None
-    return error(
-        Reason.PROMETHEUS_UNREACHABLE,
-        f"The load ran, but Prometheus gave no usable answer: {case.telemetry.error}",
-        "Check the chart's prometheus values, and that the operator's pod may reach it.",
-    )
+from migprobe.api.evidence import Source
+from migprobe.api.findings import Reason
+from migprobe.dcgm import cards
+from migprobe.judge.cadence import CLOCK_SKEW_S
+from migprobe.judge.case import Case
+from migprobe.judge.fit.series import SAME
+from migprobe.judge.found import Found, found
 
 
-def series_exist(case: Case) -> Finding | None:
+def series_exist(case: Case) -> Found | None:
     telemetry = case.telemetry
     if telemetry.device_series or telemetry.series:
         return None
-    message = f"Prometheus has no DCGM series for {case.device_name} during the load."
-    if telemetry.layout:
-        listed = ", ".join(f"{each.id} ({each.profile})" for each in telemetry.layout)
-        return error(
-            Reason.SERIES_MISSING,
-            f"{message} It has series for instances {listed} of that GPU.",
-            "Restart the DCGM exporter on this node: its view of the MIG layout is out of date.",
-        )
-    return error(
-        Reason.SERIES_MISSING,
-        message,
-        "Check that the DCGM exporter runs on this node, and that Prometheus scrapes it and keeps "
-        "its UUID and GPU_I_ID labels. The GPU Operator's dcgmExporter.serviceMonitor.enabled is "
-        "off by default up to v26.3.",
-    )
+    variant = "old_layout" if telemetry.layout else ""
+    return found(Reason.SERIES_MISSING, variant, device=case.device_name, layout=telemetry.layout)
 
 
-def profiling_is_exported(case: Case) -> Finding | None:
+def profiling_is_exported(case: Case) -> Found | None:
     if case.series and not case.judged_on_gpu_util:
         return None
-    reason, cause, fix = _why_no_profiling(case)
-    return finding(
-        reason,
-        Severity.WARNING if case.series else Severity.ERROR,
-        f"Prometheus has {case.telemetry.device_series} DCGM series for {case.device_name}, but "
-        f"no samples of engine or SM activity.{cause}"
-        + (" The GPU was judged on GPU_UTIL." if case.series else ""),
-        fix,
-    )
-
-
-def major_of(device: Device) -> int:
+    device, telemetry = case.device, case.telemetry
     number = re.match(r"\d+", device.compute_capability)
-    return int(number[0]) if number else FIRST_WITH_GPM
-
-
-def _why_no_profiling(case: Case) -> tuple[Reason, str, str]:
-    device, major = case.device, major_of(case.device)
-    if case.telemetry.has_profiling:
-        return (
-            Reason.PROFILING_METRICS_MISSING,
-            " It has other profiling series.",
-            f"{ADD_THE_FIELD} If it is there, its values are blank: run `dcgmi profile --resume`, "
-            "and restart the exporter.",
-        )
-    if major < FIRST_WITH_PROFILING or NO_PROFILING.search(device.name):
-        return (
-            Reason.PROFILING_UNSUPPORTED,
-            f" DCGM profiles data-centre GPUs from Volta on, and this is a {device.name}.",
-            "Use GPU_UTIL for a whole GPU. On a vGPU, the host's administrator must enable "
-            "profiling for the guest.",
-        )
-    if major < FIRST_WITH_GPM and device.profiling_admin_only:
-        return (
-            Reason.PROFILING_RESTRICTED,
-            " The likely cause: the driver has RmProfilingAdminOnly: 1, its default, so before "
-            "Hopper only an administrator may profile. The field may also be left out.",
-            "Give the exporter the SYS_ADMIN capability. Or load the driver with "
-            "NVreg_RestrictProfilingToAdminUsers=0: that is set on the host, where root in a "
-            f"container cannot reach. Otherwise: {ADD_THE_FIELD}",
-        )
-    return (
-        Reason.PROFILING_METRICS_MISSING,
-        "",
-        f"{ADD_THE_FIELD} If it is there, look for `Not collecting DCP metrics` in the exporter's "
-        "log, and for a second DCGM or profiler on the node.",
+    major = int(number[0]) if number else cards.FIRST_WITH_GPM
+    cannot_profile = cards.has_no_profiling(device.name) or cards.is_vgpu(device.name)
+    reason, variant = Reason.PROFILING_METRICS_MISSING, "gpu_util" if case.series else ""
+    if telemetry.has_profiling:
+        variant = "blank_gpu_util" if case.series else "blank"
+    elif major < cards.FIRST_WITH_PROFILING or cannot_profile:
+        reason = Reason.PROFILING_UNSUPPORTED
+    elif major < cards.FIRST_WITH_GPM and device.profiling_admin_only:
+        reason = Reason.PROFILING_RESTRICTED
+    return found(
+        reason,
+        "nvml" if case.series and telemetry.source is Source.NVML else variant,
+        series=telemetry.device_series,
+        device=case.device_name,
+        model=device.name,
+        judged_on_gpu_util=bool(case.series),
+        before_hopper=major < cards.FIRST_WITH_GPM,
     )
+
+
+def values_are_ratios(case: Case) -> Found | None:
+    for series in case.series:
+        during = [value for time, value in series.samples if time > 0]
+        if wrong := [value for value in during if not -SAME <= value <= 1 + case.tolerance]:
+            counts = {"wrong": len(wrong), "samples": len(during), "value": max(wrong, key=abs)}
+            return found(Reason.VALUE_OUT_OF_RANGE, metric=series.metric, **counts)
+    return None
+
+
+def pod_labels_are_on_time(case: Case) -> Found | None:
+    """Detects late samples by when the burner's pod label first appears."""
+    if (ours := case.burner_as_holder) is None:
+        return None
+    holders, fit = case.telemetry.holders or [], case.fits[0]
+    gone = next((time for time, _ in fit.samples if time > ours.last), case.load.end)
+    if gone < case.load.end - CLOCK_SKEW_S and not fit.could_be_healthy:
+        return found(Reason.TELEMETRY_LATE, "labels_early", early=case.load.end - gone)
+    due = case.collect + fit.longest_gap + CLOCK_SKEW_S
+    if ours.first <= due:
+        return None
+    if fit.could_be_healthy and not any(each.first <= due < each.last for each in holders):
+        return None  # only the labels were slow
+    times = {"first": ours.first, "due": due - 0.5}
+    return found(Reason.TELEMETRY_LATE, "labels_late", clocks_unknown=case.clocks_unknown, **times)
+
+
+CHECKS = (series_exist, profiling_is_exported, values_are_ratios, pod_labels_are_on_time)

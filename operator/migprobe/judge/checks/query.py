@@ -1,23 +1,25 @@
 """Do the probe's dashboard queries follow the load, and if not, why?"""
 
 from collections.abc import Iterator
+from functools import partial
 
 from migprobe.api.evidence import Answer, Line, Scope, Signal
-from migprobe.api.findings import Finding, Reason
-from migprobe.judge.cadence import patience
-from migprobe.judge.case import Case, error
+from migprobe.api.findings import Reason
+from migprobe.dcgm.correction import corrected_query
+from migprobe.dcgm.fields import field_of, is_dcgm
+from migprobe.dcgm.queries import of_device
+from migprobe.judge.cadence import sample_wait_seconds
+from migprobe.judge.case import Case
 from migprobe.judge.checks.gain import known_scale
-from migprobe.judge.checks.timing import accounts_agree, longer_hold
+from migprobe.judge.checks.timing import verdict_holds_for_every_alignment
 from migprobe.judge.fit.response import Reading, Response
 from migprobe.judge.fit.series import SeriesFit
-from migprobe.judge.promql import corrected_for_layout, of_device
+from migprobe.judge.found import Found, found
 from migprobe.promql.parsing import Outline
 
 NEAR = 0.12
 RULE_INTERVAL_S = 60
 """Prometheus's default."""
-RATES = {"rate", "irate", "increase"}
-NOT_ON_MIG = ("GPU_UTIL", "MEM_COPY_UTIL")
 
 
 def instants(case: Case, expr: str = "") -> list[float]:
@@ -41,30 +43,13 @@ def _has_the_pod(case: Case, time: float) -> bool:
     return time < case.load.end and (burner is None or time <= burner.last)
 
 
-def spans(case: Case) -> list[tuple[float, float]]:
-    """From the first sample of each level until the sample after its instant."""
-    if not case.measured:
-        return []
-    fit, step = case.measured[0], case.cadence.scrape_seconds
-    readings = zip(fit.response.readings, instants(case), strict=True)
-
-    def until(instant: float) -> float:
-        # An interval that was not measured can be longer than the samples' own.
-        gaps = (time - instant for time, _ in fit.samples if time > instant)
-        return instant + 0.9 * min(next(gaps, step), step)
-
-    return [(reading.times[0], until(instant)) for reading, instant in readings]
-
-
-def suggestion(case: Case) -> str | None:
-    """A query that should agree. It is offered only once it has been run, and did."""
-    if not case.measured:
-        return None
+def suggestion(case: Case) -> str:
+    """A query that should agree, where both levels were measured."""
     fit = case.measured[0]
     scale = known_scale(case, fit)
     if scale and scale.reason is Reason.SCALED_TO_SMALLEST_SLICE:
-        return corrected_for_layout(fit.metric, case.telemetry)
-    query = of_device(fit.metric, case.telemetry)
+        return corrected_query(fit.metric, case.telemetry)
+    query = of_device(fit.metric, case.telemetry.spelling)
     return f"{query} / {scale.gain:.4g}" if scale else query
 
 
@@ -73,22 +58,23 @@ def agreeing(case: Case) -> list[str]:
     return [answer.name for answer in answers if _agrees(case, answer)]
 
 
-def query_findings(case: Case, levels_are_known: bool) -> Iterator[Finding]:
+def queries_agree(case: Case, levels_are_known: bool) -> Iterator[Found]:
     dashboard = case.evidence.dashboard
     for answer in dashboard.answers if dashboard else ():
-        name = f"The query {answer.name}"
-        if answer.error:
-            yield error(Reason.QUERY_INVALID, f"{name} was refused: {answer.error}", "Correct it.")
-        elif answer.unanswered:
-            message = f"{name} got no usable answer: {answer.unanswered}"
-            yield error(
-                Reason.PROMETHEUS_UNREACHABLE, message, "Try it by hand: it may be too slow."
-            )
-        elif not answer.lines:
-            message = f"{name} gave no series for the device under load. {_why_empty(case, answer)}"
-            yield error(Reason.QUERY_EMPTY, message, _fix(case))
-        elif levels_are_known and not _agrees(case, answer):
-            yield _doubt(case, answer) or _disagreement(case, answer)
+        if fault := _fault_of(case, answer, levels_are_known):
+            yield fault.adding(query_name=answer.name)
+
+
+def _fault_of(case: Case, answer: Answer, levels_are_known: bool) -> Found | None:
+    if answer.error:
+        return found(Reason.QUERY_INVALID, why=answer.error)
+    if answer.unanswered:
+        return found(Reason.PROMETHEUS_UNREACHABLE, "query", why=answer.unanswered)
+    if not answer.lines:
+        return _empty(case, answer)
+    if levels_are_known and not _agrees(case, answer):
+        return _doubt(case, answer) or _disagreement(case, answer)
+    return None
 
 
 def _agrees(case: Case, answer: Answer) -> bool:
@@ -105,7 +91,7 @@ def _due(case: Case, answer: Answer) -> Iterator[list[float]]:
     """The true load, and what the healthy series behind the query read at the same instants."""
     yield [case.load.full.busy, case.load.half.busy]
     metrics = Outline.of(answer.expr).metrics
-    names_a_rule = not metrics or any(not each.upper().startswith("DCGM_") for each in metrics)
+    names_a_rule = not metrics or not all(map(is_dcgm, metrics))
     times = _instants_of(case, answer)
     for fit in _named(case, answer.expr) or (case.measured if names_a_rule else ()):
         if fit.is_right(fit.response):
@@ -153,29 +139,22 @@ def _may_be_anothers(case: Case, line: Line) -> bool:
     return bool(others and (others.on_node or (others.elsewhere and line.scope is Scope.CLUSTER)))
 
 
-def _doubt(case: Case, answer: Answer) -> Finding | None:
-    name, line = f"The query {answer.name}", answer.lines[0]
+def _doubt(case: Case, answer: Answer) -> Found | None:
+    def too_few(variant: str, longer_by: float) -> Found:
+        hold = case.hold_of(case.load.hold + longer_by)
+        return found(Reason.TOO_FEW_SAMPLES, variant, hold_seconds=hold)
+
+    line = answer.lines[0]
     if any(_follows(case, answer, each) for each in answer.lines):
-        return error(
-            Reason.BURNERS_IN_STEP,
-            f"{name} follows the load, but does not select this device, so it may show another "
-            "burner's.",
-            "Select the device with $uuid and $gi.",
-        )
+        return found(Reason.BURNERS_IN_STEP, "query")
     if answer.missed_a_level:
-        return error(
-            Reason.TOO_FEW_SAMPLES,
-            f"{name} reads a recording rule that was not evaluated while a level showed.",
-            f"{longer_hold(case, case.load.hold + RULE_INTERVAL_S)} Or run the rule more often.",
-        )
+        return too_few("rule_missed", RULE_INTERVAL_S)
     if case.telemetry.copies > 1 and _is_a_step_behind(case, answer, line):
-        return error(
-            Reason.TOO_FEW_SAMPLES,
-            f"{name} may have read a duplicate of the series that was a scrape behind.",
-            longer_hold(case, case.load.hold + 2 * case.collect),
-        )
+        return too_few("duplicate_behind", 2 * case.collect)
     spot = (each for each in _named(case, answer.expr) if each not in case.fits)
-    if doubt := next(filter(None, (accounts_agree(case, each) for each in spot)), None):
+    if doubt := next(
+        filter(None, (verdict_holds_for_every_alignment(case, each) for each in spot)), None
+    ):
         return doubt
     dues = _due(case, answer)
     if all(_against(case, answer, line, e).full.is_wrong(1, case.tolerance) for e in dues):
@@ -183,11 +162,7 @@ def _doubt(case: Case, answer: Answer) -> Finding | None:
     is_late = not _has_the_pod(case, _instants_of(case, answer)[1])
     if line.half is not None or not (is_late and _selects_the_pod(case, answer.expr)):
         return None
-    return error(
-        Reason.TOO_FEW_SAMPLES,
-        f"{name} selects the burner's pod, which ended before the second level showed.",
-        longer_hold(case, case.load.hold + patience(case.cadence)),
-    )
+    return too_few("pod_ended", sample_wait_seconds(case.cadence))
 
 
 def _is_a_step_behind(case: Case, answer: Answer, line: Line) -> bool:
@@ -203,94 +178,75 @@ def _is_a_step_behind(case: Case, answer: Answer, line: Line) -> bool:
     return True
 
 
-def _disagreement(case: Case, answer: Answer) -> Finding:
-    line = answer.lines[0]
-    second = "nothing" if line.half is None else f"{line.half:.3g}"
-    return error(
-        Reason.QUERY_DISAGREES,
-        f"The query {answer.name} gave {line.full:.3g} at full load and {second} at "
-        f"{case.load.half.busy:.0%} load, where {answer.full_scale:g} is full scale. "
-        f"{_why_wrong(case, answer, line)}",
-        _fix(case),
-    )
-
-
 def _selects_the_pod(case: Case, expr: str) -> bool:
     namespace, _, pod = (case.evidence.pod or "?/?").partition("/")
     selected = Outline.of(expr).selected
     return any(v == pod or ("namespace" in name and v == namespace) for name, v in selected)
 
 
-def _why_empty(case: Case, answer: Answer) -> str:
-    query = Outline.of(answer.expr)
-    if cause := _gpu_util_on_mig(case, query):
-        return cause
+def _empty(case: Case, answer: Answer) -> Found:
+    query, holder = Outline.of(answer.expr), case.burner_as_holder
+    empty = partial(found, Reason.QUERY_EMPTY, **_better_query(case))
+    if _uses_gpu_util_on_mig(case, query):
+        return empty("gpu_util")
     if answer.absent_metrics:
-        have = f" It has {case.series[0].metric}." if case.series else ""
-        return f"The device has no {', '.join(answer.absent_metrics)}.{have}"
-    holder, by_pod = case.burner_as_holder, {"pod", "namespace"} & dict(query.selected).keys()
+        present = case.series[0].metric if case.series else None
+        return empty("absent_metric", absent=answer.absent_metrics, present=present)
+    by_pod = {"pod", "namespace"} & dict(query.selected).keys()
     if by_pod and not (holder and holder.label == "pod"):
-        where = f"in {holder.label}" if holder else "in no label"
-        return f"It selects by pod or namespace, but the workload's name is {where}."
-    return "Its labels match none of the device's series, or a series that it joins is absent."
+        return empty("pod_label", label=holder and holder.label)
+    return empty("no_match" if query.parsed else "unparsed")
 
 
-def _why_wrong(case: Case, answer: Answer, line: Line) -> str:
-    query = Outline.of(answer.expr)
-    if cause := _gpu_util_on_mig(case, query):
-        return cause
-    fit = _source(case, answer.expr)
+def _disagreement(case: Case, answer: Answer) -> Found:
+    query, line, fit = Outline.of(answer.expr), answer.lines[0], _source(case, answer.expr)
+    values = {"line": line, "level": case.load.half.busy, "full_scale": answer.full_scale}
+    wrong = partial(found, Reason.QUERY_DISAGREES, **values, **_better_query(case))
     raw, copies = fit.response, case.telemetry.copies
     ratio = line.full / answer.full_scale / raw.full.reported if raw.full.reported > 0 else 0
     # Against the exporter's reading, or the true load if the query corrects that.
     ratios = ratio, line.full / answer.full_scale
-    if RATES & query.operations:
-        return "It takes a rate of DCGM's activity, which is a gauge."
+    if _uses_gpu_util_on_mig(case, query):
+        return wrong("gpu_util")
+    if query.rated:
+        return wrong("rate")
     if any(_near(each, 100) for each in ratios):
-        return "It gives a percentage: set fullScale to 100, or the panel's unit to percent."
+        return wrong("percentage")
     if any(_near(each, 0.01) for each in ratios):
-        return "It gives a ratio from 0 to 1, where a percentage is expected."
+        return wrong("ratio")
     if ratio > 1 + NEAR and "sum" in query.operations:
         if copies > 1 and ratio > copies * (1 - NEAR):
-            return f"It counts the device {copies} times, once for each duplicate series."
-        return "It adds other series to the device's, such as its parent's or its siblings'."
+            return wrong("sums_duplicates", copies=copies)
+        return wrong("sums_others")
     if query.longest_range > case.load.hold - case.collect:
-        held = f"a level lasted {case.load.hold:.0f} s"
-        return f"It looks back over {query.longest_range:g} s, and {held}."
+        return wrong("long_range", range=query.longest_range, held=case.load.hold)
     narrowed = case.telemetry.spelling.instance in dict(query.selected)
     is_wide = not (narrowed or _selects_the_pod(case, answer.expr))
     if "avg" in query.operations and (is_wide or line.scope is Scope.CLUSTER):
-        slices = len(case.telemetry.layout) if is_wide else 1
-        others = f"all {slices} slices of the GPU, or more" if slices > 1 else "other devices"
-        return f"It averages the loaded device with {others}."
+        return wrong("averages", slices=len(case.telemetry.layout) if is_wide else 1)
     if abs(ratio - 1) > case.tolerance:
-        return f"That is {ratio:.3g} times the exporter's own reading."
+        return wrong("scaled", ratio=ratio)
     if line.half is None:
-        return "Its series ends before the second level."
+        return wrong("ends_early")
     if _near(line.half / answer.full_scale, raw.half.reported) and fit.is_wrong(raw):
-        return "It repeats the exporter's series, which is wrong itself."
+        return wrong("exporter_is_wrong")
     if _may_be_anothers(case, line):
-        return "It does not select this device, and may show another burner's."
-    return f"At the second level, the exporter's own series read {raw.half.reported:.0%}."
+        return wrong("other_burner")
+    return wrong("second_level", raw=raw.half.reported)
 
 
-def _gpu_util_on_mig(case: Case, query: Outline) -> str | None:
-    if case.device.instance and any(
-        e in name.upper() for e in NOT_ON_MIG for name in query.metrics
-    ):
-        return "It uses GPU_UTIL or MEM_COPY_UTIL, which do not exist on MIG."
-    return None
+def _uses_gpu_util_on_mig(case: Case, query: Outline) -> bool:
+    return bool(case.device.instance) and any(field_of(e).absent_on_mig for e in query.metrics)
 
 
 def _near(value: float, target: float) -> bool:
     return abs(value - target) <= NEAR * target
 
 
-def _fix(case: Case) -> str:
+def _better_query(case: Case) -> dict[str, object]:
+    """The query to offer if ours was run and agrees, or else a metric that follows the load."""
     tried = case.evidence.dashboard.suggestion if case.evidence.dashboard else None
     if tried and case.measured and _agrees(case, tried):
-        scale = f"with fullScale {tried.full_scale:g}"
-        return f"This was run against the same load, and {scale} it agrees: {suggestion(case)}"
-    if case.measured and case.measured[0].is_right(case.measured[0].response):
-        return f"Start from {case.measured[0].metric}, which follows the load."
-    return "No query can agree until the exporter's own series does."
+        return {"query": suggestion(case), "query_scale": tried.full_scale}
+    right = (fit.metric for fit in case.measured[:1] if fit.is_right(fit.response))
+    return {"query": None, "metric": next(right, None)}

@@ -2,52 +2,53 @@
 
 import math
 from dataclasses import dataclass
-from enum import Enum
+from enum import StrEnum
 
-from migprobe.api.evidence import Source
-from migprobe.api.findings import Finding, Reason
+from migprobe.api.findings import Reason
 from migprobe.judge.cadence import CLOCK_SKEW_S
-from migprobe.judge.case import Case, error
+from migprobe.judge.case import Case
 from migprobe.judge.fit.series import SeriesFit
+from migprobe.judge.found import Found, found
 
 RISE = 0.15
 STEADY = 0.8
 """A value that keeps this share of itself over an interval is no longer on its way down."""
 
 
-class Unseen(Enum):
+class Unseen(StrEnum):
     """Why rest was not seen."""
 
-    NO_CLUSTER = "without a cluster, nothing tells when the device is free"
-    NO_POD_LABELS = "no pod labels tell when the device is free"
-    NEXT_TENANT = "the next pod came at once"
-    STILL_NAMED = "the series went on naming the burner"
-    NO_SAMPLES = "there are no samples of it"
+    NO_CLUSTER = "NoCluster"
+    NO_POD_LABELS = "NoPodLabels"
+    NEXT_TENANT = "NextTenant"
+    STILL_NAMED = "StillNamed"
+    NO_SAMPLES = "NoSamples"
 
 
 @dataclass(frozen=True)
-class Rest:
+class AtRest:
+    """What a series read once the device was free."""
+
     reading: float
     is_active: bool
     until: float
-    """The time of the last sample that it rests on."""
+    """The time of the last sample that shows this."""
 
 
-def rest_of(case: Case, fit: SeriesFit) -> Rest | Unseen:
+def rest_of(case: Case, fit: SeriesFit) -> AtRest | Unseen:
     if (burner := case.burner_as_holder) is None:
-        is_local = case.telemetry.source is not Source.PROMETHEUS
-        return Unseen.NO_CLUSTER if is_local else Unseen.NO_POD_LABELS
+        return Unseen.NO_CLUSTER if case.evidence.is_local else Unseen.NO_POD_LABELS
     level = fit.response.half
     since = max(level.times[0], case.load.end - CLOCK_SKEW_S)
     after = [(time, value) for time, value in fit.samples if time > since]
     # One idle sample settles it. Whatever follows may be a tenant whose label is slow.
     if idle := [each for each in after if each[1] <= case.tolerance * level.reported]:
-        return Rest(idle[0][1], is_active=False, until=idle[0][0])
+        return AtRest(idle[0][1], is_active=False, until=idle[0][0])
     # No window of our own load reads above the second level once that has shown.
     free = (e for e in after if burner.last + case.collect < e[0] < case.taken_at - case.collect)
     if risen := [each for each in free if each[1] > level.reported + RISE + 2 * fit.scatter]:
-        return Rest(risen[-1][1], is_active=True, until=risen[-1][0])
-    begins = max(each.rest_from for each in fit.explanations)
+        return AtRest(risen[-1][1], is_active=True, until=risen[-1][0])
+    begins = max(each.rest_from for each in fit.alignments)
     is_taken = case.taken_at < math.inf
     if is_taken:
         # No later sample can undo a finding, so allow for a window of two intervals.
@@ -60,7 +61,7 @@ def rest_of(case: Case, fit: SeriesFit) -> Rest | Unseen:
     )
     may_still_fall = time < free_from + 2 * case.collect and _is_falling(fit, time, value)
     if time >= free_from and not may_still_fall:
-        return Rest(value, is_active=True, until=time)
+        return AtRest(value, is_active=True, until=time)
     if is_taken:
         return Unseen.NEXT_TENANT
     return (
@@ -81,17 +82,11 @@ def _is_falling(fit: SeriesFit, time: float, value: float) -> bool:
     return not earlier or value < STEADY * earlier[-1]
 
 
-def series_come_to_rest(case: Case) -> Finding | None:
+def comes_to_rest(case: Case) -> Found | None:
     for fit in case.measured:
-        if isinstance(rest := rest_of(case, fit), Rest) and rest.is_active:
-            return error(
-                Reason.ACTIVE_AT_REST,
-                f"{fit.metric} still read {rest.reading:.0%} at {rest.until - case.load.end:.0f} s "
-                "after the load, with no other pod named on the device. An idle device would be "
-                "billed, and keep an autoscaler scaled out.",
-                "Check with `nvidia-smi` on the node that no process outside a pod uses the "
-                "device. If none does, restart the DCGM exporter on this node.",
-            )
+        if isinstance(rest := rest_of(case, fit), AtRest) and rest.is_active:
+            after = rest.until - case.load.end
+            return found(Reason.ACTIVE_AT_REST, metric=fit.metric, value=rest.reading, after=after)
     return None
 
 
@@ -100,14 +95,14 @@ def is_awaited(case: Case) -> bool:
     rests = (rest_of(case, fit) for fit in case.measured)
     return any(
         each.is_active
-        if isinstance(each, Rest)
+        if isinstance(each, AtRest)
         else each in (Unseen.STILL_NAMED, Unseen.NO_SAMPLES)
         for each in rests
     )
 
 
-def summary(case: Case) -> str:
+def facts(case: Case) -> dict[str, object]:
+    """The deciding series at rest, or why some series was not seen at rest."""
     rests = [rest_of(case, fit) for fit in case.measured]
-    if unseen := next((each for each in rests if isinstance(each, Unseen)), None):
-        return f"Rest was not seen: {unseen.value}."
-    return next(f"At rest it read {each.reading:.0%}." for each in rests if isinstance(each, Rest))
+    unseen = next((each for each in rests if isinstance(each, Unseen)), None)
+    return {"rest_not_seen": unseen.value} if unseen else {"at_rest": rests[0]}

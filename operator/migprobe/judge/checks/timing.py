@@ -1,25 +1,27 @@
-"""Can a series be matched to the load in time? A doubt about that is never a pass or a fault."""
+"""Can a series be matched to the load in time? A doubt about that is never a pass or a fault.
+
+A series that is flat, or falls under load, matches at no time, and is named for what it is.
+"""
 
 import math
 from dataclasses import replace
 from itertools import pairwise
 
-from migprobe.api.findings import Finding, Reason
+from migprobe.api.findings import Reason
 from migprobe.judge.cadence import (
     CLOCK_SKEW_S,
     JITTER,
-    LONGEST_HOLD_S,
+    REPEATED,
     hold_needed,
     is_repeated,
-    patience,
+    sample_wait_seconds,
 )
-from migprobe.judge.case import Case, error
-from migprobe.judge.checks.clock import fix_for_a_delay
-from migprobe.judge.checks.sample import is_flat
+from migprobe.judge.case import Case
 from migprobe.judge.fit.alignment import NOISE
 from migprobe.judge.fit.frames import changes_of
 from migprobe.judge.fit.response import LOW_LEVEL, Response
-from migprobe.judge.fit.series import SeriesFit
+from migprobe.judge.fit.series import SeriesFit, is_flat
+from migprobe.judge.found import Found, found
 
 DOUBT = 0.06
 """Beyond the tolerance. One measurement of a level, or a ramp beside it, can be that far off."""
@@ -28,43 +30,59 @@ BLURRED = 0.5
 """Full load reads at least this if the exporter is up to four times as slow as expected."""
 
 
-def longer_hold(case: Case, seconds: float) -> str:
-    if case.load.hold >= LONGEST_HOLD_S - 1 or seconds > LONGEST_HOLD_S:
-        return (
-            "Shorten the exporter's collect interval, or the scrape interval: these would need "
-            f"more than the {LONGEST_HOLD_S // 60}m that spec.hold allows."
-        )
-    return f"Set spec.hold to {max(seconds, 5):.0f}s."
+def series_rises_with_the_load(case: Case, fit: SeriesFit) -> Found | None:
+    """The later checks assume this, and would take a series that falls for a late one."""
+    top = max(value for _, value in fit.samples)
+    # Either the labels show that the samples are on time, or it is at its top on both sides.
+    ends = (fit.samples[0][1], fit.samples[-1][1])
+    is_dated = case.burner_as_holder or min(ends) >= (1 - case.tolerance) * top
+    dips = any(value < top / 2 for time, value in fit.samples if 0 < time < case.load.end)
+    if fit.could_be_healthy or not (is_dated and dips and abs(top - 1) <= case.tolerance):
+        return None
+    best = fit.with_samples([[time, top - value] for time, value in fit.samples]).alignments[0]
+    mirrored = best.response
+    if not mirrored.is_proportional(case.tolerance) or best.residual or mirrored.gain < top / 2:
+        return None
+    full, half = mirrored.readings
+    return found(Reason.READS_LOW, "inverted", metric=fit.metric, idle=top, full=full, half=half)
 
 
-def samples_are_on_time(case: Case, fit: SeriesFit) -> Finding | None:
-    best, tolerance = fit.explanations[0], case.tolerance
+def series_moves(case: Case, fit: SeriesFit) -> Found | None:
+    # Every sample of some span as long as the hold has to see a part of each level.
+    seen = case.load.hold > max(fit.longest_gap, REPEATED * case.collect)
+    if not (seen and is_flat(fit.series)):
+        return None
+    facts = {"value": fit.samples[-1][1], "load": case.load, "collect": case.collect}
+    return found(Reason.PROFILING_STUCK, metric=fit.metric, **facts)
+
+
+def samples_are_on_time(case: Case, fit: SeriesFit) -> Found | None:
+    best, tolerance = fit.alignments[0], case.tolerance
     if fit.could_be_healthy or len({value for _, value in fit.samples}) == 1:
         return None
     # If full load is missing where it is due, it is enough to find that level somewhere else.
     full, half = best.response.readings
     idle_at_half = half.values and max(half.values) < tolerance * half.load
-    misplaced = full.is_wrong(fit.lowest, tolerance) or idle_at_half or best.objection > tolerance
-    for late in fit.explain(skew=2 * patience(case.cadence)):
+    misplaced = full.is_wrong(fit.lowest, tolerance) or idle_at_half or best.residual > tolerance
+    for late in fit.align(skew=2 * sample_wait_seconds(case.cadence)):
         response = late.response
         seen = response.complete or (misplaced and response.full.values)
         if not seen or fit.is_wrong(response):
             continue
         if not misplaced and abs(late.lag) < 2 * case.collect:
-            return _too_few(case, fit, "It fits only if a measurement was off its time")
-        return error(
+            return _too_few(case, fit, "off_time")
+        variant = "old_values" if case.burner_as_holder and late.lag > 0 else "samples_off"
+        return found(
             Reason.TELEMETRY_LATE,
-            f"{fit.metric} fits the load only if its samples are {abs(late.lag):.0f} s "
-            f"{'late' if late.lag > 0 else 'early'}, which the exporter's timing does not explain.",
-            "The pod labels came in time, so the exporter serves old values: restart it on this "
-            "node, and check its collect interval."
-            if case.burner_as_holder and late.lag > 0
-            else fix_for_a_delay(case),
+            variant,
+            metric=fit.metric,
+            lag=late.lag,
+            clocks_unknown=case.clocks_unknown,
         )
     return None
 
 
-def field_kept_its_interval(case: Case, fit: SeriesFit) -> Finding | None:
+def field_kept_its_interval(case: Case, fit: SeriesFit) -> Found | None:
     """A field that is slower than expected blurs the levels, and reads as a wrong gain."""
     if fit.could_be_healthy or is_flat(fit.series) or _is_scaled(case, fit):
         return None
@@ -76,31 +94,22 @@ def field_kept_its_interval(case: Case, fit: SeriesFit) -> Finding | None:
     is_clear = len(steps) > FEW or interval > (1 + JITTER) * (case.collect + fit.longest_gap)
     if not is_clear or unchanged < (1 - NOISE) * case.collect:
         return None
-    return error(
-        Reason.TOO_FEW_SAMPLES,
-        f"{fit.metric} changed at most every {interval:.0f} s, where a measurement every "
-        f"{case.collect:g} s was expected.",
-        longer_hold(case, max(3 * interval, 2 * case.load.hold)),
+    return _longer(
+        case, fit, "slow_field", max(3 * interval, 2 * case.load.hold), interval=interval
     )
 
 
-def interval_is_known(case: Case, fit: SeriesFit) -> Finding | None:
+def interval_is_known(case: Case, fit: SeriesFit) -> Found | None:
     if case.cadence.measured or fit.could_be_healthy or max(v for _, v in fit.samples) <= BLURRED:
         return None
-    return error(
-        Reason.TOO_FEW_SAMPLES,
-        f"{fit.metric} does not fit the load, but its interval could not be measured. One every "
-        f"{case.collect:g} s was expected.",
-        f"{longer_hold(case, 2 * case.load.hold)} Exporting DCGM_FI_DEV_POWER_USAGE lets the "
-        "operator measure the interval beforehand.",
-    )
+    return _longer(case, fit, "unknown_interval", 2 * case.load.hold)
 
 
 def _is_scaled(case: Case, fit: SeriesFit) -> bool:
     return case.cadence.measured and any(e.is_proportional(case.tolerance) for e in fit.responses)
 
 
-def accounts_agree(case: Case, fit: SeriesFit) -> Finding | None:
+def verdict_holds_for_every_alignment(case: Case, fit: SeriesFit) -> Found | None:
     responses, lowest, tolerance = fit.responses, fit.lowest, case.tolerance
 
     def is_surely_wrong(response: Response) -> bool:
@@ -121,13 +130,22 @@ def accounts_agree(case: Case, fit: SeriesFit) -> Finding | None:
     if responses[0].complete and all(map(is_surely_wrong, responses)):
         return None
     if not all(each.complete for each in responses):
-        return _too_few(case, fit, "A whole level may have gone unseen")
+        return _too_few(case, fit, "level_unseen")
     close = all(each.is_right(lowest, tolerance + DOUBT) for each in responses)
     if close and fit.is_right(responses[0]) and not _may_be_on_its_way_down(case, fit):
         return None
     low, *_, high = sorted(2 * [round(each.half.reported, 2) for each in responses])
-    read = f"{low:.0%}" if low == high else f"from {low:.0%} to {high:.0%}"
-    return _too_few(case, fit, f"At {case.load.half.busy:.0%} load it read {read}")
+    return _too_few(case, fit, "level_in_doubt", level=case.load.half.busy, low=low, high=high)
+
+
+CHECKS = (
+    field_kept_its_interval,
+    series_rises_with_the_load,
+    samples_are_on_time,
+    series_moves,
+    interval_is_known,
+    verdict_holds_for_every_alignment,
+)
 
 
 def _may_be_on_its_way_down(case: Case, fit: SeriesFit) -> bool:
@@ -146,20 +164,15 @@ def _may_be_on_its_way_down(case: Case, fit: SeriesFit) -> bool:
     return ends_at_once and is_a_mean and len(level.values) == 1 and fit.frames[0].is_exact
 
 
-def _too_few(case: Case, fit: SeriesFit, doubt: str) -> Finding:
-    gap, last = fit.longest_gap, fit.samples[-1][0]
-    if last < case.load.end - case.cadence.scrape_seconds - CLOCK_SKEW_S:
-        return error(
-            Reason.TOO_FEW_SAMPLES,
-            f"{fit.metric} has no samples after second {max(last, 0):.0f} of the load's "
-            f"{case.load.end:.0f}.",
-            "Check that the exporter on this node kept running, and see its `up` series.",
-        )
+def _too_few(case: Case, fit: SeriesFit, variant: str, **facts: float) -> Found:
+    gap, last, end = fit.longest_gap, fit.samples[-1][0], case.load.end
+    if last < end - case.cadence.scrape_seconds - CLOCK_SKEW_S:
+        return found(Reason.TOO_FEW_SAMPLES, "ended", metric=fit.metric, last=max(last, 0), end=end)
     needed = hold_needed(case.collect, gap, is_repeated(case.cadence))
-    return error(
-        Reason.TOO_FEW_SAMPLES,
-        f"{fit.metric} has samples up to {gap:.0f} s apart, of a measurement every "
-        f"{case.collect:g} s. That is too few for a level of {case.load.hold:.0f} s. {doubt}.",
-        f"{longer_hold(case, max(needed, case.load.hold + case.collect))} If scrapes fail, see the "
-        "exporter's `up` series.",
-    )
+    hold = max(needed, case.load.hold + case.collect)
+    return _longer(case, fit, variant, hold, gap=gap, held=case.load.hold, **facts)
+
+
+def _longer(case: Case, fit: SeriesFit, variant: str, hold: float, **facts: float) -> Found:
+    usual = {"metric": fit.metric, "collect": case.collect, "hold_seconds": case.hold_of(hold)}
+    return found(Reason.TOO_FEW_SAMPLES, variant, **usual, **facts)

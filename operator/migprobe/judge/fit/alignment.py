@@ -1,7 +1,7 @@
-"""Every account of the samples that they do not contradict.
+"""Every alignment of the samples with the load that they do not contradict.
 
-An account is a shift of the samples against the load, with what the series then read at each
-level. It assumes only that more load never reads lower, so the true account is always among
+An alignment is a shift of the samples against the load, with what the series then read at each
+level. It assumes only that more load never reads lower, so the true alignment is always among
 them. A verdict needs them all to agree.
 """
 
@@ -24,36 +24,35 @@ SPILL = 0.02
 
 
 @dataclass(frozen=True)
-class Explanation:
+class Alignment:
     response: Response
     lag: float
     """The mean time from the middle of a measurement to its samples."""
-    objection: float
-    """By how much the samples contradict it, beyond their noise."""
-    load_from: float
+    residual: float
+    """How badly the samples fit, beyond their noise."""
     rest_from: float
-    """The times of the first sample that measured any of the load, and of the first after that."""
+    """The time of the first sample that measured none of the load."""
 
 
-def explanations(
+def alignments(
     load: TrueLoad, frames: Sequence[Frame], skew: float, lowest_gain: float, scatter: float
-) -> list[Explanation]:
-    """The best ones. `lowest_gain` is how far below a tenant's load ours may read."""
+) -> list[Alignment]:
+    """Those that fit best. `lowest_gain` is how far below a tenant's load ours may read."""
     noise = NOISE * max(abs(each.value) for each in frames[0].measurements)
     found: list[tuple[float, _Windows, float]] = []
     for frame in frames:
         windows = _Windows(load, frame.measurements, noise, lowest_gain, scatter)
-        found += ((windows.objection(e), windows, e) for e in shifts(load, frame, skew))
-    least = min(objection for objection, *_ in found)
+        found += ((windows.residual(e), windows, e) for e in shifts(load, frame, skew))
+    least = min(residual for residual, *_ in found)
     return [
-        windows.explanation(shift, objection)
-        for objection, windows, shift in found
-        if objection <= least + noise / 5
+        windows.alignment(shift, residual)
+        for residual, windows, shift in found
+        if residual <= least + noise / 5
     ]
 
 
 def read_at(samples: Sequence[Sample], like: Response) -> Response:
-    """Another series of the same scrapes, under the same account."""
+    """Another series of the same scrapes, under the same alignment."""
     values = {sample[0]: sample[1] for sample in samples}
 
     def reading(level: Reading) -> Reading:
@@ -96,7 +95,7 @@ class _Windows:
         self._values = [each.value for each in measurements]
         self._highest = max(*self._values, 0)
 
-    def objection(self, shift: float) -> float:
+    def residual(self, shift: float) -> float:
         values, noise, scatter = self._values, self._noise, self._scatter
         full, half = (
             self._within(e.start, e.end, shift) for e in (self._load.full, self._load.half)
@@ -112,19 +111,17 @@ class _Windows:
             total += _beyond(noise + 2 * scatter, [middle - each for each in between])
         return total
 
-    def explanation(self, shift: float, objection: float) -> Explanation:
+    def alignment(self, shift: float, residual: float) -> Alignment:
         load, measurements = self._load, self._measurements
         full, half = (
             measurements[self._within(e.start, e.end, shift)] for e in (load.full, load.half)
         )
         lags = [sum(e.times) / len(e.times) - (e.start + e.end) / 2 - shift for e in (*full, *half)]
-        since_load = measurements[bisect(self._ends, -shift) :]
         at_rest = measurements[bisect_left(self._starts, load.end - shift) :]
-        return Explanation(
+        return Alignment(
             Response(_reading(load.full, full), _reading(load.half, half, self._scatter)),
             lag=fmean(lags) if lags else 0,
-            objection=objection,
-            load_from=since_load[0].times[0] if since_load else math.inf,
+            residual=residual,
             rest_from=at_rest[0].times[0] if at_rest else math.inf,
         )
 

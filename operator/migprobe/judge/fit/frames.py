@@ -73,9 +73,9 @@ def _own_interval(changes: Sequence[Change], collect: float) -> float:
 def _on_a_grid(
     samples: Sequence[Sample], changes: Sequence[Change], interval: float, jitter: float
 ) -> Iterator[Frame]:
-    """Every alignment under which the value changes only when a new measurement appears."""
+    """Every phase of the timer under which the value changes only with a new measurement."""
     offsets = sorted({round(time % interval, 2) for time, _ in samples})
-    # All alignments between two scrapes group the samples alike.
+    # All phases between two scrapes group the samples alike.
     for early, late in pairwise([*offsets, offsets[0] + interval]):
         middle, leeway = (early, jitter) if jitter else ((early + late) / 2, (late - early) / 2)
         if any(

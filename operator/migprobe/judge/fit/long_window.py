@@ -55,7 +55,7 @@ class LongWindows:
         is_scaled = fit.response.is_proportional(shape) and fit.response.full.reported < BLURRED_TOP
         if is_scaled and not self.stalled:
             return False
-        if frames[0].is_exact and (self.stalled or fit.explanations[0].objection):
+        if frames[0].is_exact and (self.stalled or fit.alignments[0].residual):
             # The grid may fit by chance, as when a stall has moved the timer.
             frames = [*frames, one_by_one(fit.samples, fit.collect)]
         return any(

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from statistics import fmean, median
 
+from migprobe.api.findings import Level
+
 LEAST_GAIN = 0.02
 LOW_LEVEL = 0.4
 """A level below this gets as many points of room as this one: the counters' noise is in points."""
@@ -22,6 +24,11 @@ class Reading:
     @property
     def reported(self) -> float:
         return fmean(self.values)
+
+    @property
+    def level(self) -> Level:
+        """As it is stored and printed, so that every text rounds the same number."""
+        return Level(load=self.load, reported=round(self.reported, 4))
 
     def error(self, gain: float) -> float:
         """The mean distance of the values from gain x load, as a share of that."""

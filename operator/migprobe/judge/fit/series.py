@@ -4,15 +4,21 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
-from migprobe.api.evidence import Sample, Series, Signal
+from migprobe.api.evidence import Sample, Series, Sibling, Signal
 from migprobe.judge.cadence import CLOCK_SKEW_S
-from migprobe.judge.fit.alignment import Explanation, explanations
+from migprobe.judge.fit.alignment import Alignment, alignments
 from migprobe.judge.fit.frames import Frame, frames
 from migprobe.judge.fit.response import Response
 from migprobe.judge.fit.true_load import TrueLoad
 
+FLAT, SAME = 0.05, 0.003
 SPOT_SCATTER = 0.1
 """GPU_UTIL looks at a fraction of a second, so under a pulse one reading can be this far off."""
+
+
+def is_flat(series: Series | Sibling) -> bool:
+    values = [value for time, value in series.samples if time > 0]
+    return not values or max(values) - min(values) < FLAT * max(*values, FLAT)
 
 
 @dataclass(frozen=True)
@@ -43,29 +49,29 @@ class SeriesFit:
     def frames(self) -> list[Frame]:
         return frames(self.samples, self.collect, self.load.end + 2 * self.collect)
 
-    def explain(self, skew: float) -> list[Explanation]:
-        """The most plausible account comes first."""
+    def align(self, skew: float) -> list[Alignment]:
+        """The alignments within that clock skew, the most plausible first."""
 
-        def doubt(each: Explanation) -> tuple[bool, bool, float, float]:
+        def doubt(each: Alignment) -> tuple[bool, bool, float, float]:
             response = each.response
             if not response.is_proportional(self.tolerance):
-                return not response.complete, True, each.objection, abs(each.lag - self.collect)
+                return not response.complete, True, each.residual, abs(each.lag - self.collect)
             return False, False, round(response.half.error(response.gain), 2), abs(each.lag)
 
-        found = explanations(self.load, self.frames, skew, self.lowest, self.scatter)
+        found = alignments(self.load, self.frames, skew, self.lowest, self.scatter)
         return sorted(found, key=doubt)
 
     @cached_property
-    def explanations(self) -> list[Explanation]:
-        return self.explain(CLOCK_SKEW_S)
+    def alignments(self) -> list[Alignment]:
+        return self.align(CLOCK_SKEW_S)
 
-    @property
+    @cached_property
     def responses(self) -> list[Response]:
-        return [each.response for each in self.explanations]
+        return [each.response for each in self.alignments]
 
     @property
     def response(self) -> Response:
-        return self.explanations[0].response
+        return self.alignments[0].response
 
     def is_right(self, response: Response) -> bool:
         return response.is_right(self.lowest, self.tolerance)
@@ -73,7 +79,7 @@ class SeriesFit:
     def is_wrong(self, response: Response) -> bool:
         return response.is_wrong(self.lowest, self.tolerance)
 
-    @property
+    @cached_property
     def could_be_healthy(self) -> bool:
         return any(map(self.is_right, self.responses))
 
