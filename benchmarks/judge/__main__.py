@@ -1,4 +1,4 @@
-"""Prints tables, then a JSON line that docs/method.md explains. Exits 1 on a wrong verdict."""
+"""Prints tables, then a JSON line (see docs/design/measurements.md). Exits 1 on a wrong verdict."""
 
 import argparse
 import json

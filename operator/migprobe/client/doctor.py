@@ -140,7 +140,8 @@ def with_other_schedulers(operator: Check, api_groups: set[str], scheduler: str 
         verdict=operator.verdict,
         message=f"{operator.message} Pods of {' and '.join(others)} cannot preempt a burner of the "
         "default scheduler, so they wait for the end of its load.",
-        fix="Set the chart's burner.schedulerName, and name its queue as docs/guides/clusters.md shows.",
+        fix="Set the chart's burner.schedulerName, and name its queue as "
+        "docs/guides/clusters.md shows.",
     )
 
 

@@ -173,7 +173,7 @@ def _finding(group: Group, example: RunStatus) -> Finding:
         several_nodes=any(run.node != node for run in group.runs),
         message=first.message,
     )
-    facts = (first.facts or Facts()).model_copy(update={"node": node})
+    facts = (first.facts or Facts()).model_copy(update={"node": node} if node else {})
     return first.model_copy(update={"message": one_line(message, TEXT_BYTES), "facts": facts})
 
 

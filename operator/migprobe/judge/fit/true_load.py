@@ -32,6 +32,8 @@ class TrueLoad:
         return min(span.end - span.start for span in (self.full, self.half))
 
     def mean(self, start: float, end: float) -> float:
-        spans = (self.full, self.half)
-        busy = sum(e.busy * max(min(e.end, end) - max(e.start, start), 0) for e in spans)
+        busy = 0.0
+        for first, last, level in (self.full, self.half):
+            if start < last and first < end:
+                busy += level * max(min(last, end) - max(first, start), 0)
         return busy / (end - start)
