@@ -16,7 +16,7 @@ from migsandbox.agent_settings import AgentSettings
 from migsandbox.container import pod_folder
 from migsandbox.kubelet import Kubelet
 from migsandbox.serving import listen
-from migsandbox.timed_faults import strike_under_load
+from migsandbox.timed_faults import inject_under_load
 
 
 async def main(settings: AgentSettings) -> None:
@@ -28,7 +28,7 @@ async def main(settings: AgentSettings) -> None:
             kubelet = kubelets[node.name]
             await kubelet.status.register(settings.kubelet_port)
             tasks.create_task(
-                strike_under_load(api, node, folder, settings.registry, kubelet.status)
+                inject_under_load(api, node, folder, settings.registry, kubelet.status)
             )
             tasks.create_task(_serve_pods(api, node.name, kubelet, tasks))
         await _serve_kubelets(settings, folder, kubelets, tasks)

@@ -82,7 +82,7 @@ class Container:
         self._environment = {"HOME": os.devnull} | environment | own
 
     async def run(self, stop: asyncio.Future[Any], grace_seconds: float) -> Json:
-        """Runs it until it exits or `stop` is done, and returns its terminated state."""
+        """Runs the container until it exits or `stop` is done, and returns its terminated state."""
         name, *arguments = self._spec.get("command", [""]) + self._spec.get("args", [])
         program = (image_commands(self._spec["image"], self._node) or {}).get(name)
         if program is None:

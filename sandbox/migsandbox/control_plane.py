@@ -90,11 +90,11 @@ class ControlPlane:
         return self._kubeconfig(name, *self.issue(name, subject))
 
     def read(self, path: str) -> Any:
-        """None if it is not there. Cheap enough to poll, unlike kubectl."""
+        """GETs an API path, or returns None. Cheap enough to poll, unlike kubectl."""
         return json.loads(get(self.url + path, self.tls) or "null")
 
     def operators_writes(self) -> list[Write]:
-        """From the API server's audit log, refused ones included."""
+        """The operator's writes in the API server's audit log, refused ones included."""
         *lines, _ = self._audit_log.read_text().split("\n")
         return [
             Write(each["verb"], each["objectRef"]["resource"], each["objectRef"].get("subresource"))

@@ -49,9 +49,6 @@ class Exporter:
         self._readings: Readings = {}
         self._scrapes, self._next_due = 0, 0.0
 
-    async def refresh_every(self, seconds: float) -> None:
-        """Does nothing: scrapes drive the measurements."""
-
     def page(self) -> bytes | None:
         """The text of /metrics, or None for a scrape that fails."""
         self._scrapes += 1

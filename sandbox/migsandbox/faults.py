@@ -42,15 +42,15 @@ class Fault:
     leaks: bool = False
     # The exporter
     reading: Callable[[float, int], float] = lambda true, slices: true
-    """What it reports, from the true ratio and the device's size in compute slices."""
+    """The reported ratio, from the true ratio and the device's size in compute slices."""
     keeps_last: bool = False
     profiling: bool = True
     lists_devices: bool = True
     shows: Callable[[list[float]], list[float]] = list
-    """What it reports of a field for each device of the layout, from their true values."""
+    """The reported values of a field for all devices, from their true values."""
     names_pod: Callable[[str], str | None] = lambda pod: pod
     spells: Callable[[str], str] = str
-    """How it writes names and label values."""
+    """How the exporter spells names and label values."""
     copies: int = 1
     fails_scrape: Callable[[int], bool] = lambda number: False
     fails_in_use: bool = False

@@ -23,7 +23,7 @@ from migsandbox.nodes import Device, Node
 from migsandbox.pki import write_kubeconfig
 from migsandbox.processes import inherited_environment
 from migsandbox.simulated import device_environment
-from migsandbox.statuses import NodeStatus, PodStatus, patiently
+from migsandbox.statuses import NodeStatus, PodStatus, with_retries
 from migsandbox.timed_faults import ALLOCATE_ERROR, stall_pull
 from migsandbox.volumes import NotMountable, mount
 
@@ -41,38 +41,40 @@ class Kubelet:
         self._held: dict[str, Device] = {}
 
     async def serve(self, pod: Json, deleted: Deleted) -> None:
-        """A pod's whole life on this node."""
+        """Runs a pod on this node, from admission to deletion."""
         name, namespace, uid = (pod["metadata"][key] for key in ("name", "namespace", "uid"))
         status = PodStatus(self._api, pod)
         if refusal := await self._admit(pod):
             message = f"Pod was rejected: Allocate failed due to {refusal}, which is unexpected"
             await status.report("Failed", "UnexpectedAdmissionError", message)
         else:
-            await patiently(lambda: self._run(pod, status, deleted))
+            await with_retries(lambda: self._run(pod, status, deleted))
         await deleted
         self.release(pod)
         # A bound pod stays Terminating until its node deletes it with no grace period.
         options: Any = {"gracePeriodSeconds": 0, "preconditions": {"uid": uid}}
-        await patiently(lambda: self._api.delete_namespaced_pod(name, namespace, body=options))
+        await with_retries(lambda: self._api.delete_namespaced_pod(name, namespace, body=options))
 
     def release(self, pod: Json) -> None:
         if device := self._held.pop(pod["metadata"]["uid"], None):
             del self._holders[device]
 
     async def _admit(self, pod: Json) -> str | None:
-        """Gives it its device, or returns why not."""
+        """Allocates the pod's device. Returns the error if that fails."""
         metadata, (spec,) = pod["metadata"], pod["spec"]["containers"]
         limits, fault = spec["resources"].get("limits", {}), self._node.fault
         device = None
         if pod["spec"].get("resourceClaims"):
-            device = await patiently(lambda: dra.allocated(self._api.api_client, self._node, pod))
+            device = await with_retries(
+                lambda: dra.allocated(self._api.api_client, self._node, pod)
+            )
         elif asked := [each for each in self._node.devices if each.resource in limits]:
             taken = {*self._holders, *self.status.unhealthy}
             if not (device := next((each for each in asked if each not in taken), None)):
                 return "requested number of devices unavailable"
             if fault.allocate_fails:
                 return ALLOCATE_ERROR
-            device = self._node.handed_out_for(device)
+            device = self._node.allocated_for(device)
         if device:
             self._held[metadata["uid"]] = device
             labels = {"namespace": metadata["namespace"], "pod": metadata["name"]}
@@ -104,7 +106,7 @@ class Kubelet:
                 return
             inherited = inherited_environment(image_source(self._folder, each["image"]))
             container = Container(pod, each, self._node, folder, inherited | environment, mounts)
-            ended = await self._keep_running(container, spec, status, stop, is_main)
+            ended = await self._run_with_restarts(container, spec, status, stop, is_main)
             if ended["exitCode"] or deleted.done():
                 break
         # The phase follows only once the pod's sandbox has stopped.
@@ -114,7 +116,7 @@ class Kubelet:
         reason = "DeadlineExceeded" if stop.done() and not deleted.done() else None
         await status.report("Succeeded" if is_main and not ended["exitCode"] else "Failed", reason)
 
-    async def _keep_running(
+    async def _run_with_restarts(
         self,
         container: Container,
         spec: Json,
@@ -171,7 +173,7 @@ class Kubelet:
         return commands is not None
 
     async def _token(self, pod: Json) -> str:
-        """One for the pod's ServiceAccount, bound to the pod."""
+        """A token of the pod's ServiceAccount, bound to the pod."""
         metadata = pod["metadata"]
         bound = {
             "apiVersion": "v1",

@@ -64,7 +64,7 @@ class Node:
         layout = EVEN_LAYOUT if self.even else MIXED_LAYOUT
         return [Device(f"nvidia.com/mig-{name}", id_, name) for id_, name in layout.items()]
 
-    def handed_out_for(self, device: Device) -> Device:
+    def allocated_for(self, device: Device) -> Device:
         return self.devices[-1] if self.fault.wrong_slice else device
 
     @property

@@ -53,7 +53,7 @@ def check_platform(folder: Path | None) -> None:
 
 
 def find_programs(folder: Path | None = None, say: Callable[[str], None] = print) -> Path:
-    """The folder with all seven: the one given, or else the cache's."""
+    """The folder with all of PROGRAMS: the one given, or else the cache's."""
     check_platform(folder)
     folder = _named(folder) or _downloaded(say)
     folder = folder.expanduser().absolute()
@@ -67,7 +67,7 @@ def find_programs(folder: Path | None = None, say: Callable[[str], None] = print
 
 
 def conda_environment(name: str, packages: Sequence[str], announce: Callable[[Path], None]) -> Path:
-    """Its folder in the user's cache. It is installed, and announced, on first use."""
+    """The environment's folder in the user's cache. First use installs and announces it."""
     cache = user_cache_path("migprobe")
     prefix = cache / f"{name}-{sha256(' '.join(packages).encode()).hexdigest()[:8]}"
     complete = prefix / ".complete"

@@ -50,6 +50,8 @@ class Prometheus:
         flags = {"config.file": path, "web.listen-address": self._address}
         # For the stand-ins of the fleet's benchmark.
         flags["enable-feature"] = "remote-write-receiver"
+        # A tenth of the default, so that even a busy machine refuses a runaway query in time.
+        flags["query.max-samples"] = 5_000_000
         if self.guard:
             flags["web.config.file"] = self.guard.web_config
         self._flags = flags
@@ -65,7 +67,7 @@ class Prometheus:
         self._processes.restart("prometheus")
 
     def start_afresh(self) -> None:
-        """Without its history."""
+        """Restarts with an empty database."""
         self._processes.stop("prometheus")
         shutil.rmtree(self._processes.folder / "data")
         self._processes.start("prometheus", self._program, flags=self._flags)

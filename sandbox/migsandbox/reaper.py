@@ -12,12 +12,12 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-PATIENCE_S = 60
+TIMEOUT_S = 60
 
 
 def remove_cgroup(root: Path) -> None:
     """The kernel refuses until its last process has gone."""
-    deadline = time.monotonic() + PATIENCE_S
+    deadline = time.monotonic() + TIMEOUT_S
     while root.exists() and time.monotonic() < deadline:
         for folder, _, _ in os.walk(root, topdown=False):
             with suppress(OSError):

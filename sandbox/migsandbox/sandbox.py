@@ -19,7 +19,7 @@ from migsandbox.loopback import LOOPBACK, get
 from migsandbox.nodes import Node, tenant
 from migsandbox.processes import Processes
 from migsandbox.prometheus import Prometheus
-from migsandbox.timed_faults import end_of_the_stall
+from migsandbox.timed_faults import pull_release_file
 
 NAMESPACE = "migprobe"
 
@@ -42,7 +42,7 @@ def running_sandbox(
 
 class Sandbox:
     address = LOOPBACK
-    """At which pods reach the API server and Prometheus."""
+    """Where pods reach the API server and Prometheus."""
     registry = "registry.invalid"
     start_timeout = "20s"
 
@@ -81,8 +81,8 @@ class Sandbox:
             raise SandboxError(f"the stand-in kubelet of {node} did not restart")
 
     def finish_pull(self, node: str) -> None:
-        """Of the fault ImagePullStalls."""
-        end_of_the_stall(self.processes.folder, node).touch()
+        """Ends the image pull that the fault ImagePullStalls holds up."""
+        pull_release_file(self.processes.folder, node).touch()
 
     def add_operator_image(self, tag: str, source: Path) -> None:
         """Makes the stand-in kubelets run the operator of that tag from another source folder."""
@@ -91,7 +91,7 @@ class Sandbox:
         link.symlink_to(source)
 
     def install_chart(self, *values: str, chart: Path = CHART) -> None:
-        """Into a namespace that enforces the restricted Pod Security level. Takes `KEY=VALUE`."""
+        """Installs or upgrades, under the restricted Pod Security level. Takes `KEY=VALUE`."""
         labels = {"pod-security.kubernetes.io/enforce": "restricted"}
         metadata = {"name": NAMESPACE, "labels": labels}
         self.apply({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata})
@@ -117,7 +117,7 @@ class Sandbox:
         return self.kubectl("logs", f"--namespace={NAMESPACE}", "deployment/migprobe")
 
     def pid_of(self, pod: str) -> int:
-        """Of the process that stands in for the container of a pod in the chart's namespace."""
+        """The process that stands in for the container of a pod in the chart's namespace."""
         return int((pod_folder(self.processes.folder, NAMESPACE, pod) / "pid").read_text())
 
     def apply(self, manifest: dict[str, Any]) -> None:

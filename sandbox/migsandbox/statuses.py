@@ -50,11 +50,11 @@ class NodeStatus:
         await self._patch({"capacity": self._counts(self._devices), "allocatable": healthy})
 
     async def stop(self) -> None:
-        """Of the device plugin. A kubelet keeps its devices in the capacity for 5 minutes."""
+        """Stops the device plugin. A kubelet keeps its devices in the capacity for 5 minutes."""
         await self.mark_unhealthy(self._devices)
 
     async def restart(self) -> None:
-        """Its containers run on, but it has no device until the plugin has registered again."""
+        """Restarts the kubelet. Containers run on, but no device is offered for a moment."""
         await self._patch(dict.fromkeys(("capacity", "allocatable"), self._counts([])))
         await asyncio.sleep(REREGISTRATION_S)
         await self.mark_unhealthy(self.unhealthy)
@@ -65,7 +65,7 @@ class NodeStatus:
 
     async def _patch(self, status: Json) -> None:
         name, body = self._node.name, {"status": status}
-        await patiently(lambda: self._api.patch_node_status(name, body, _content_type=MERGE))
+        await with_retries(lambda: self._api.patch_node_status(name, body, _content_type=MERGE))
 
 
 class PodStatus:
@@ -93,7 +93,7 @@ class PodStatus:
             "containerStatuses": containers,
         }
         body = {"metadata": {"uid": metadata["uid"]}, "status": status}
-        await patiently(
+        await with_retries(
             lambda: self._api.patch_namespaced_pod_status(
                 metadata["name"], metadata["namespace"], body, _content_type=MERGE
             )
@@ -110,7 +110,7 @@ class PodStatus:
             "message": message,
             "lastTimestamp": timestamp(),
         }
-        await patiently(lambda: self._api.create_namespaced_event(namespace, event))
+        await with_retries(lambda: self._api.create_namespaced_event(namespace, event))
 
     def _container(self, spec: Json, ready_when: str) -> Json:
         state = self.states[spec["name"]]
@@ -125,8 +125,8 @@ class PodStatus:
         }
 
 
-async def patiently(call: Callable[[], Awaitable[T]]) -> T | None:
-    """Waits out a restart of the API server. None if the object is gone."""
+async def with_retries(call: Callable[[], Awaitable[T]]) -> T | None:
+    """Retries through a restart of the API server. None if the object is gone."""
     while True:
         try:
             return await call()

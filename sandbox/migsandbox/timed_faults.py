@@ -1,4 +1,4 @@
-"""The faults that wait for a moment of the run. They are the same under either kubelet."""
+"""Faults that are injected during a run, under the real kubelet or its stand-in."""
 
 import asyncio
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from migsandbox.simulated import activity_log
 POLL_S = 0.2
 INTO_THE_LOAD_S = 2
 REREGISTRATION_S = 4
-"""Of the device plugin, after a restart of the kubelet."""
+"""How long the device plugin takes to register with a restarted kubelet."""
 ALLOCATE_ERROR = "error getting MIG device: not found (simulated)"
 
 
@@ -22,7 +22,7 @@ class Plugin(Protocol):
     async def stop(self) -> None: ...
 
 
-async def strike_under_load(
+async def inject_under_load(
     api: CoreV1Api, node: Node, folder: Path, registry: str, plugin: Plugin
 ) -> None:
     fault = node.fault
@@ -40,14 +40,14 @@ async def strike_under_load(
         await plugin.stop()
 
 
-def end_of_the_stall(folder: Path, node: str) -> Path:
+def pull_release_file(folder: Path, node: str) -> Path:
     """A stalled pull goes on once this file exists."""
     return folder / f"{node}.pull"
 
 
 async def stall_pull(folder: Path, node: Node) -> None:
     if node.fault.pull_stalls:
-        await _until(end_of_the_stall(folder, node.name).exists)
+        await _until(pull_release_file(folder, node.name).exists)
 
 
 async def _until(condition: Callable[[], bool]) -> None:

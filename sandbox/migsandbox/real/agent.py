@@ -13,7 +13,7 @@ from migsandbox.nodes import Device
 from migsandbox.real.device_plugin import DevicePlugin, follow_holders, install_gpu
 from migsandbox.real.registry import serve_images
 from migsandbox.serving import serve_metrics
-from migsandbox.timed_faults import strike_under_load
+from migsandbox.timed_faults import inject_under_load
 
 
 async def main(settings: RealAgentSettings) -> None:
@@ -26,7 +26,7 @@ async def main(settings: RealAgentSettings) -> None:
     async with client, asyncio.TaskGroup() as tasks:
         plugin = DevicePlugin(node, gpu, tasks)
         tasks.create_task(follow_holders(node, holders))
-        tasks.create_task(strike_under_load(CoreV1Api(client), node, gpu, registry, plugin))
+        tasks.create_task(inject_under_load(CoreV1Api(client), node, gpu, registry, plugin))
         await serve_images(settings.images, node, folder, settings.registry_port)
         await serve_metrics({node.name: exporter}, settings.exporter_port)
 

@@ -51,7 +51,7 @@ class Builder:
         return self.run("buildah", *arguments, stdin=stdin).strip()
 
     def ids(self) -> dict[str, str]:
-        """Of the images, by name."""
+        """The images' ids, by name."""
         images = json.loads(self.buildah("images", "--json")) or []
         return {name: each["id"] for each in images for name in each["names"] or []}
 

@@ -26,7 +26,7 @@ class Hierarchy:
 
 
 def hierarchies(membership: str, mounts: str) -> Iterator[Hierarchy]:
-    """From the text of /proc/self/cgroup and /proc/self/mountinfo."""
+    """Parses the text of /proc/self/cgroup and /proc/self/mountinfo."""
     for _, controllers, path in (line.split(":", 2) for line in membership.splitlines()):
         for _, _, _, root, point, *_, kind, _, options in map(str.split, mounts.splitlines()):
             has_them = {*controllers.split(",")} <= {*options.split(",")}
@@ -68,7 +68,7 @@ class Cgroups:
         """The reaper of `folder` removes them."""
         self.hierarchies = own_hierarchies()
         self.members = [parent / folder.name for parent in parents(self.hierarchies)]
-        """Those that a process of the node must join."""
+        """The cgroups that a process of the node must join."""
         (folder / "cgroups").write_text("".join(f"{each}\n" for each in self.members))
         for group in self.members:
             group.mkdir()

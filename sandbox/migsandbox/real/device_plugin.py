@@ -65,7 +65,7 @@ class DevicePlugin:
 
 
 class Server:
-    """Of one resource. Its methods have the API's names."""
+    """The gRPC server of one resource. Methods have the API's names."""
 
     def __init__(self, node: Node, resource: str, gpu: Path, unhealthy: list[Device]) -> None:
         self._node, self._resource, self._gpu, self._unhealthy = node, resource, gpu, unhealthy
@@ -117,7 +117,7 @@ class Server:
             {"container_path": ENTRY_POINT, "host_path": str(self._gpu / "migburn")},
         ]
         asked = (self._devices[each.device_ids[0]] for each in request.containers)
-        given = map(self._node.handed_out_for, asked)
+        given = map(self._node.allocated_for, asked)
         variables = (device_environment(IN_THE_POD, self._node, device) for device in given)
         containers = [{"envs": each, "mounts": mounts} for each in variables]
         return plugin_api.AllocateResponse(containers=containers)
@@ -125,7 +125,7 @@ class Server:
 
 async def follow_holders(node: Node, holders: dict[Device, dict[str, str]]) -> None:
     """Asks the kubelet which container has each device, as the DCGM exporter does."""
-    devices = {id_of(each): node.handed_out_for(each) for each in node.devices}
+    devices = {id_of(each): node.allocated_for(each) for each in node.devices}
     while True:
         with suppress(grpc.RpcError):
             async with _channel(KUBELET / "pod-resources/kubelet.sock") as channel:

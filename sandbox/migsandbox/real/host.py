@@ -23,7 +23,7 @@ PACKAGES = {
     "runc": "runc",
     "util-linux": "unshare",
 }
-"""Debian's, each with a program that shows whether it is installed."""
+"""Debian packages, each with a program that shows whether it is installed."""
 PROGRAMS = ("kubelet", "kube-proxy")
 HIDDEN = (Path("/var/lib"), Path("/var/log"), Path("/run"))
 """The node has folders of its own there."""

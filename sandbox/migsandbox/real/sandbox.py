@@ -34,7 +34,7 @@ def prepare(tools: Path | None = None, say: Say = print) -> tuple[Path, dict[str
 def running_real_node(
     programs: Path, node: Node, images: dict[str, Path]
 ) -> Iterator["RealSandbox"]:
-    """Meanwhile this thread reaches the cluster, and nothing else."""
+    """Inside the context, this thread can reach the cluster and nothing else."""
     with own_network(), closing(Processes()) as processes:
         sandbox = RealSandbox(processes, programs, node, images)
         sandbox.start()
@@ -60,7 +60,7 @@ class RealSandbox(Sandbox):
         self.processes.restart("kubelet")
 
     def replace_node(self, node: Node) -> None:
-        """Gives the same node another fault, and no past in which it had the old one."""
+        """Gives the same node another fault, and clears Prometheus's history."""
         (before,), self._nodes = self._nodes, [node]
         if node == before:
             return
