@@ -61,7 +61,6 @@ def _play(sandbox: Sandbox, node: Node, scenario: Scenario) -> Result:
         return Result(problem=str(error))
     finally:
         trial.clean_up()
-    said = f"{status['message']} {status['findings'][0]['fix']}"
-    is_right = outcome == scenario.expected and all(each in said for each in scenario.words)
-    problem = f"expected {scenario.expected} with {scenario.words}, and got {outcome}: {said}"
+    is_right = outcome == scenario.expected and scenario.has_the_cause(status)
+    problem = f"expected {scenario}, and got {outcome}: {status}"
     return Result(outcome, None if is_right else problem, trial.seconds)

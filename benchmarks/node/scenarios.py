@@ -3,10 +3,11 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from benchmarks.node.trial import SETTLE_S, Trial, Wrong
+from benchmarks.node.trial import SETTLE_S, Json, Trial, Wrong
+from migprobe.api.evidence import PodFailure
 from migprobe.api.findings import Reason
 
 LONG = "10m"
@@ -23,8 +24,11 @@ class Scenario:
     name: str
     reason: Reason
     has_a_log: bool
-    words: tuple[str, ...] = ()
-    """In the verdict's message or its fix."""
+    failure: PodFailure | None = None
+    quotes: tuple[str, ...] = ()
+    """Kubernetes' own words, which the verdict's message must pass on."""
+    evidence: dict[str, object] = field(default_factory=dict)
+    """Fields that the verdict's evidence must have."""
     fault: str = "TelemetryAgrees"
     hold: str | None = None
     act: Callable[[Trial], None] = lambda trial: None
@@ -32,6 +36,14 @@ class Scenario:
     @property
     def expected(self) -> Outcome:
         return Outcome(self.reason.verdict.value, self.reason.value, self.has_a_log)
+
+    def has_the_cause(self, status: Json) -> bool:
+        evidence = status["evidence"]
+        return (
+            self.failure in (None, evidence.get("podError", {}).get("kind"))
+            and all(each in status["message"] for each in self.quotes)
+            and self.evidence.items() <= evidence.items()
+        )
 
 
 @contextmanager
@@ -96,35 +108,52 @@ def fail_to_start(trial: Trial) -> None:
 
 
 REJECTED, FAILED = "UnexpectedAdmissionError", Reason.BURNER_FAILED
+ONE_DOWN = {"devices": 1, "unhealthy": 1, "needed": 1}
 SCENARIOS = (
     Scenario("pass", Reason.TELEMETRY_AGREES, True),
     Scenario("preemption", Reason.PREEMPTED, False, hold=LONG, act=preempt),
-    Scenario("eviction", Reason.PREEMPTED, False, ("evicted",), hold=LONG, act=evict),
-    Scenario("drain", Reason.NODE_IN_MAINTENANCE, False, ("cordoned",), hold=LONG, act=drain),
+    Scenario("eviction", Reason.PREEMPTED, False, PodFailure.EVICTED, hold=LONG, act=evict),
+    Scenario("drain", Reason.NODE_IN_MAINTENANCE, False, hold=LONG, act=drain),
     Scenario("unscheduled-tenant", Reason.TELEMETRY_AGREES, True, act=skip_the_scheduler),
     Scenario("kubelet-restart", Reason.TELEMETRY_AGREES, True, hold="10s", act=restart_the_kubelet),
     Scenario("scaled-slice", Reason.SCALED_TO_SMALLEST_SLICE, True, fault="ScaledToSmallestSlice"),
-    Scenario("crash", FAILED, True, ("139", "wrote no report", "pod's log"), "BurnerCrashes"),
-    Scenario("oom-killed", FAILED, True, ("burner.resources.limits.memory",), "BurnerLeaks"),
-    Scenario("slow-pull", Reason.PREEMPTED, False, (), "ImagePullStalls", act=preempt_in_the_pull),
-    Scenario("missing-image", FAILED, False, ("Image", "image values"), "ImagePullFails"),
+    Scenario("crash", FAILED, True, PodFailure.CRASHED, ("139",), fault="BurnerCrashes"),
+    Scenario("oom-killed", FAILED, True, PodFailure.OOM_KILLED, fault="BurnerLeaks"),
     Scenario(
-        "admission-error", FAILED, False, (REJECTED, "MIG device", "device plugin"), "AllocateFails"
+        "slow-pull", Reason.PREEMPTED, False, fault="ImagePullStalls", act=preempt_in_the_pull
+    ),
+    Scenario(
+        "missing-image", FAILED, False, PodFailure.CANNOT_START, ("Image",), fault="ImagePullFails"
+    ),
+    Scenario(
+        "admission-error",
+        FAILED,
+        False,
+        PodFailure.NOT_ADMITTED,
+        (REJECTED, "MIG device"),
+        fault="AllocateFails",
     ),
     Scenario(
         "missing-runtime",
         FAILED,
         False,
-        ('no runtime for "nvidia" is configured', "burner.runtimeClassName"),
-        "NoRuntimeHandler",
+        PodFailure.NO_SANDBOX,
+        ('no runtime for "nvidia" is configured',),
+        fault="NoRuntimeHandler",
         act=fail_to_start,
     ),
     Scenario(
         "unhealthy-device",
         Reason.DEVICE_UNHEALTHY,
         True,
-        ("1 of 1", "turned unhealthy"),
-        "DeviceUnhealthy",
+        evidence={"unhealthyBefore": 0, "health": ONE_DOWN | {"pluginIsUp": True}},
+        fault="DeviceUnhealthy",
     ),
-    Scenario("plugin-down", Reason.NO_HEALTHY_DEVICE, True, ("plugin is down",), "NoHealthyDevice"),
+    Scenario(
+        "plugin-down",
+        Reason.NO_HEALTHY_DEVICE,
+        True,
+        evidence={"health": ONE_DOWN | {"pluginIsUp": False}},
+        fault="NoHealthyDevice",
+    ),
 )

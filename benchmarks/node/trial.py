@@ -15,7 +15,7 @@ from migsandbox.sandbox import NAMESPACE, Sandbox
 
 T = TypeVar("T")
 Json = dict[str, Any]
-POLL_S, PATIENCE_S = 0.1, 150
+POLL_S, TIMEOUT_S = 0.1, 150
 SETTLE_S = 3
 """For the operator to delete a pod that it should have kept, or a kubelet to start one too many."""
 
@@ -62,7 +62,7 @@ class Trial:
         self._until("no device", lambda: self._read(path)["status"]["capacity"][resource] == "0")
 
     def events(self, reason: str) -> list[str]:
-        """The messages of those of the burner pod."""
+        """The messages of the burner pod's Events with that reason."""
         fields = f"involvedObject.name={self.pod},reason={reason}"
         listed = self._read(f"{pod_events(NAMESPACE)}?fieldSelector={fields}")
         return [each["message"] for each in listed.get("items", [])]
@@ -75,7 +75,7 @@ class Trial:
             return False
 
     def add_tenant(self, **spec: str) -> Json:
-        """Returns its status once it runs, or has failed."""
+        """Returns the tenant's status once it runs, or has failed."""
         pod = tenant(self.node, self.sandbox.registry)
         path = f"{pods('default')}/{pod['metadata']['name']}"
         self.sandbox.apply(pod | {"spec": pod["spec"] | spec})
@@ -112,10 +112,10 @@ class Trial:
         return self.sandbox.control_plane.read(path) or {}
 
     def _until(self, what: str, look: Callable[[], T | None], poll_s: float = POLL_S) -> T:
-        deadline = time.monotonic() + PATIENCE_S
+        deadline = time.monotonic() + TIMEOUT_S
         while not (seen := look()):
             if time.monotonic() > deadline:
                 message = self._probe().get("message")
-                raise Wrong(f"waited {PATIENCE_S} s for {what}. The probe says: {message}")
+                raise Wrong(f"waited {TIMEOUT_S} s for {what}. The probe says: {message}")
             time.sleep(poll_s)
         return seen

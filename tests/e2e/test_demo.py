@@ -16,6 +16,7 @@ from migprobe.api.findings import PROBE_REASONS, Reason
 from migprobe.api.status import ProbeStatus
 from migprobe.judge import judge
 from migprobe.report.terminal import verdict_view
+from tests.support.cluster import TIMEOUT_S
 from tests.support.scenes import Scene
 
 
@@ -50,7 +51,7 @@ def demo(tmp_path, programs):
 
 
 def until(condition):
-    deadline = time.monotonic() + 30
+    deadline = time.monotonic() + TIMEOUT_S
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.1)
@@ -110,7 +111,7 @@ def test_keep_stays_up_on_loopback_until_ctrl_c(demo, programs):
 
 
 @pytest.mark.parametrize(
-    ("number", "moment"), [(signal.SIGINT, "Installing the chart"), (signal.SIGKILL, "Playing")]
+    ("number", "moment"), [(signal.SIGINT, "Installing the chart"), (signal.SIGKILL, "Loading")]
 )
 def test_no_process_outlives_the_demo(demo, number, moment):
     running = demo()

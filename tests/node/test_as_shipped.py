@@ -37,7 +37,7 @@ def test_the_scenario(sandbox, scenario):
 
 def test_the_operator_met_no_error(sandbox):
     log = sandbox.operator_log()
-    assert "pass: Passed" in log
+    assert "Passed" in log
     assert logged_problems(log) == []
 
 

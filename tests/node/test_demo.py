@@ -57,7 +57,7 @@ def test_it_fails_under_a_fault(demo):
 
 def test_nothing_outlives_a_kill_in_the_middle_of_the_load(demo):
     running = demo()
-    read_until(running.stderr, "Playing")
+    read_until(running.stderr, "Loading")
     family = psutil.Process(running.pid).children(recursive=True)
     assert {"kubelet", "containerd", "kube-proxy", "migburn"} < {each.name() for each in family}
     running.kill()

@@ -128,7 +128,7 @@ def change(request):
     """The snapshots, and how many runs each node is due by then."""
     before, after = request.getfixturevalue(request.param)
     # One for each round, and one to confirm the first failure.
-    due = Counter([*REASONS] * after.status["round"]["number"] + ["a-scaled"])
+    due = Counter([*REASONS] * before.status["round"]["number"] + ["a-scaled"])
     due.update(run["spec"]["node"] for run in after.runs.values() if is_lost_to_rollback(run))
     return before, after, due
 

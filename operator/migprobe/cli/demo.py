@@ -190,7 +190,8 @@ def _follow(sandbox: "Sandbox", name: str, say: Say) -> Any:
         if "verdict" in status:
             return sandbox.get("utilizationprobe", name)
         if (message := status.get("message", said)) != said:
-            say(said := message)
+            said = message
+            say(f"{status['conditions'][0]['reason']}: {message}")
         time.sleep(POLL_S)
     log = sandbox.operator_log()
     raise SandboxError(f"no verdict after {GIVE_UP_AFTER_S} s. The operator's log:\n{log[-2000:]}")

@@ -51,4 +51,9 @@ class Fleet(Cluster):
 def fleet(programs):
     with running_sandbox(programs, POOL + OTHERS) as sandbox:
         sandbox.install_chart(*VALUES)
-        yield Fleet(sandbox)
+        fleet = Fleet(sandbox)
+        # An operator that is still starting could see a probe before the node labels that it needs.
+        fleet.apply("first", suspend=True)
+        fleet.status("first", bool)
+        fleet.kubectl("delete", "uprobe", "first")
+        yield fleet

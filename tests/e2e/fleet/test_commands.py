@@ -62,6 +62,7 @@ def test_a_fleets_report_comes_from_the_cluster_through_the_kubectl_plugin(fleet
         ("migprobe run gpu -l 'a b=c'", "spec.nodeSelector"),
     ],
 )
+@pytest.mark.wording
 def test_bad_input_names_its_cause(shell, line, words):
     done = shell(line)
     assert done.returncode == 2

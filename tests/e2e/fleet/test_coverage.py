@@ -115,7 +115,7 @@ def test_loading_them_together_does_not_hide_a_mirrored_series(fleet):
 
 def test_loading_them_together_does_not_hide_series_that_are_mixed_up(fleet):
     status = fleet.after_round("swapped")
-    assert (status["verdict"], status["coverage"]["passed"]) == ("Failed", 0)
+    assert (status["verdict"], status["coverage"]["passed"]) == ("Failed", 0), json.dumps(status)
     reports = [run["status"]["evidence"]["burner"] for run in fleet.runs("swapped")]
     assert sorted(each["phases"][1]["level"] for each in reports) == [0.26, 0.5, 0.7]
 

@@ -9,7 +9,7 @@ LONG = {"hold": "10m"}
 def ends_skipped(fleet, run, reason):
     status = fleet.status(run["metadata"]["name"], kind="proberun")
     assert (status["verdict"], status["reason"]) == ("Skipped", reason)
-    return status["message"]
+    return status["evidence"]
 
 
 def test_a_tenant_preempts_a_burner(fleet):
@@ -26,7 +26,7 @@ def test_a_burner_preempts_not_even_a_pod_of_lower_priority(fleet):
     fleet.apply_to("polite", ["a"])
     status = fleet.status("polite")
     assert status["reason"] == "NoFreeDevice"
-    assert "preemptionPolicy=Never" in status["message"]
+    assert "preemptionPolicy=Never" in status["evidence"]["unscheduled"]
     assert "deletionTimestamp" not in fleet.get("pod", "meek")["metadata"]
     fleet.kubectl("delete", "pod", "meek")
 
@@ -50,19 +50,19 @@ def test_a_burner_gives_up_its_device_for_a_tenants_claim(fleet):
 
 
 @pytest.mark.parametrize(
-    ("node", "command", "words"),
+    ("node", "command"),
     [
-        ("c", "cordon c", "c is cordoned"),
-        ("d", "label node d nvidia.com/mig.config.state=pending", "changing its MIG layout"),
-        ("e", "delete node e", "e has left the cluster"),
+        ("c", "cordon c"),
+        ("d", "label node d nvidia.com/mig.config.state=pending"),
+        ("e", "delete node e"),
     ],
 )
-def test_a_run_stops_for_maintenance(fleet, node, command, words):
+def test_a_run_stops_for_maintenance(fleet, node, command):
     name = f"stopped-{node}"
     fleet.apply(name, node=node, **LONG)
     run = fleet.loading(name)
     fleet.kubectl(*command.split())
-    assert words in ends_skipped(fleet, run, "NodeInMaintenance")
+    assert ends_skipped(fleet, run, "NodeInMaintenance")["maintenanceNodes"] == [node]
     fleet.until(lambda: not fleet.names("pods", name))
 
 

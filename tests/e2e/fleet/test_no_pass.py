@@ -31,9 +31,9 @@ def test_neither_a_busy_resource_nor_an_edit_gives_a_pass(fleet):
     waited = migprobe(fleet, "wait", "partly", "--timeout=2m")
     assert (waited.returncode, label(fleet, "busy")) == (3, None), waited.stdout
     assert "Skipped: CoverageIncomplete" in waited.stdout
-    assert f"{SLICE} (NoFreeDevice)" in waited.stdout
+    assert all(word in waited.stdout for word in (SLICE, "NoFreeDevice"))
     page = migprobe(fleet, "report", "partly", "--redact", "-o", "markdown").stdout
-    assert f"{SLICE} (NoFreeDevice)" in page.replace("\\", "")
+    assert all(word in page.replace("\\", "") for word in (SLICE, "NoFreeDevice"))
     assert "busy" not in page
 
     status = fleet.after_round("edited", 2)

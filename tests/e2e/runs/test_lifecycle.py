@@ -68,4 +68,4 @@ def test_a_pod_that_admission_refuses_ends_in_a_verdict(cluster):
     finally:
         cluster.kubectl("delete", "quota", "none", "--namespace=migprobe")
     assert status["reason"] == "BurnerFailed"
-    assert "exceeded quota" in status["message"]
+    assert status["evidence"]["podError"]["quota"] == "none"

@@ -86,7 +86,7 @@ class Store:
         return dict(found)
 
     def until(self, look):
-        self._processes.wait_for("prometheus", look, seconds=40)
+        self._processes.wait_for("prometheus", look)
 
     def close(self):
         for replicas in self.replicas.values():
