@@ -2,8 +2,8 @@
 
 from migprobe.api.findings import Reason
 from migprobe.judge.case import Case
+from migprobe.judge.fit import long_window
 from migprobe.judge.fit.alignment import NOISE
-from migprobe.judge.fit.long_window import LongWindows
 from migprobe.judge.fit.series import SeriesFit
 from migprobe.judge.found import Found, found
 
@@ -28,4 +28,4 @@ CHECKS = (no_window_was_stretched,)
 def _could_be_stretched(case: Case, fit: SeriesFit) -> bool:
     # Without pod labels, whatever is active in the end may be a tenant's.
     taken_at = case.taken_at if case.telemetry.holders or fit.samples[-1][1] < NOISE else 0
-    return LongWindows(fit, taken_at, case.cadence.stalled).explain_the_series()
+    return long_window.could_be_healthy(fit, taken_at, case.cadence.stalled)
