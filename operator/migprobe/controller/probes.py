@@ -15,7 +15,7 @@ from migprobe.controller.status import write_status
 from migprobe.kube.clock import Clock
 from migprobe.kube.cluster import ApiError, Cluster
 from migprobe.planner.conditions import stage_of
-from migprobe.planner.plan import Plan, plan
+from migprobe.planner.plan import Plan, plan, stalled_plan
 from migprobe.planner.records import Record
 from migprobe.planner.schedule import InvalidSpec
 from migprobe.planner.steps import without_a_target
@@ -51,13 +51,12 @@ class ProbeReconciler:
         """Returns the seconds until it must run again."""
         probe = self.inventory.probes.values.get(name)
         if probe is None or probe.metadata.deletion_timestamp:
-            self._forget(name)
+            self._withdraw(name, {})
             return None
         try:
             return await self._reconcile(probe)
         except InvalidSpec as error:
-            await self._stall(probe, error.reason, str(error))
-            return None
+            return await self._stall(probe, error.reason, str(error))
         except ApiError as error:
             if not error.is_invalid:
                 raise
@@ -137,19 +136,33 @@ class ProbeReconciler:
             delays.append(self.settings.policy.settle_seconds / 4)
         return min(delays)
 
-    async def _stall(self, probe: UtilizationProbe, reason: StalledReason, message: str) -> None:
-        self._forget(probe.metadata.name)
+    async def _stall(
+        self, probe: UtilizationProbe, reason: StalledReason, message: str
+    ) -> float | None:
+        """Starts no more runs. Failures go on counting, in the nodes' labels and the alert."""
+        nodes, records = self.inventory.nodes, self.inventory.records_of(probe.metadata.uid)
+        planned = stalled_plan(probe, records.values(), nodes, self.settings.policy, self.clock())
+        failures = tally(planned, nodes) if planned and planned.histories else None
+        self._withdraw(probe.metadata.name, failures.node_verdicts if failures else {})
         status = ProbeStatus(
             message=one_line(message, TEXT_BYTES),
             round=probe.status.round,
             last_handled_run_now=probe.status.last_handled_run_now,
         )
-        await self._write(probe, status, reason)
+        listed = {"causes": failures.causes, "worst": failures.worst} if failures else {}
+        try:
+            await self._write(probe, status.model_copy(update=listed), reason)
+        except ApiError as error:
+            if not (error.is_invalid and listed):
+                raise
+            # Older CRDs may lack the reason of a failure.
+            await self._write(probe, status, reason)
+        return REQUEUE_S if failures else None
 
-    def _forget(self, name: str) -> None:
+    def _withdraw(self, name: str, verdicts: NodeVerdicts) -> None:
         self.dispatcher.withdraw(name)
         self.last_passes.pop(name, None)
-        self.publish(name, {})
+        self.publish(name, verdicts)
 
 
 def _is_over(probe: UtilizationProbe, planned: Plan) -> bool:

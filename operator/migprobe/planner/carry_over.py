@@ -17,14 +17,15 @@ class CarryOver:
     """The runs that replaced a failure, which would come back if they were pruned."""
 
 
-def carry_over(runs: Iterable[Record], revision: Revision) -> CarryOver:
+def carry_over(runs: Iterable[Record], revision: Revision, has_ended: bool = False) -> CarryOver:
+    """With `has_ended`, the revision's own failures are carried over too."""
     since = revision.carries_from or revision.first_round
     carried_over = CarryOver([], set())
     for newest_first in _where_one_failed(run for run in runs if run.attempt.round >= since):
         for failure in (run for run in newest_first if run.is_alarming):
             if later := next((run for run in newest_first if _replaces(run, failure)), None):
                 carried_over.replacements.add(later.name)
-            elif failure.attempt.round < revision.first_round:
+            elif has_ended or failure.attempt.round < revision.first_round:
                 carried_over.failures.append(failure)
     return carried_over
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from migprobe.api.choices import Coverage
 from migprobe.api.resources import UtilizationProbe
@@ -15,7 +15,7 @@ from migprobe.planner.offers import Nodes
 from migprobe.planner.records import Record
 from migprobe.planner.rounds import RoundState, round_state_of, stale_before
 from migprobe.planner.schedule import InvalidSpec, schedule_of
-from migprobe.planner.selectors import check_selector
+from migprobe.planner.selectors import check_selector, without_empty_values
 from migprobe.planner.targets import TargetKey, matches, still_there, targets_of
 
 
@@ -32,13 +32,13 @@ class Policy:
 class Plan:
     round_state: RoundState
     histories: list[TargetHistory]
-    due_attempts: list[DueAttempt]
+    due_attempts: list[DueAttempt] = field(default_factory=list)
     """The attempts to start, the longest unchecked target first."""
-    remaining: int
-    settling: bool
+    remaining: int = 0
+    settling: bool = False
     """Whether a target is due, and waits since its node has just changed."""
-    outdated: list[str]
-    stale_before: float
+    outdated: list[str] = field(default_factory=list)
+    stale_before: float = 0
 
 
 def plan(
@@ -54,22 +54,14 @@ def plan(
     halted = spec.suspend or policy.paused
     round_state = round_state_of(probe, schedule, halted, now)
 
-    by_target: dict[TargetKey, list[Record]] = defaultdict(list)
-    for run in runs:
-        by_target[TargetKey.of(run, spec.coverage)].append(run)
     first = round_state.round.revision.first_round
-    counting = {
-        key: current
-        for key, each in by_target.items()
-        if (current := [run for run in each if run.attempt.round >= first])
-    }
+    counting = _by_target((run for run in runs if run.attempt.round >= first), spec)
     carried_over = carry_over(runs, round_state.round.revision)
     failures = still_there(carried_over.failures, runs, nodes, settled_by)
     carried = _carried(spec, failures, counting, nodes, settled_by)
     widths = targets_of(spec, nodes, counting, settled_by)
     for key, each in carried.items():
-        is_wide = spec.coverage is Coverage.EVERY_SLICE
-        widths.setdefault(key, each[0].attempt.size if is_wide else 1)
+        widths.setdefault(key, _width(spec, each))
     histories = [
         TargetHistory(key, width, counting.get(key, ()), carried.get(key, ()))
         for key, width in widths.items()
@@ -92,7 +84,7 @@ def plan(
     due_attempts = sorted(ready, key=lambda each: (each.waiting_since, each.node or ""))
     # Also the failures that the spec does not match now: the next edit may match them again.
     kept = carried_over.replacements | {run.name for run in failures}
-    outdated = _outdated(by_target, histories + deselected, first, spec.history)
+    outdated = _outdated(_by_target(runs, spec), histories + deselected, first, spec.history)
     return Plan(
         round_state=round_state,
         histories=histories,
@@ -102,6 +94,34 @@ def plan(
         outdated=[name for name in outdated if name not in kept],
         stale_before=stale_before(spec, schedule, round_state.round, now),
     )
+
+
+def stalled_plan(
+    probe: UtilizationProbe, runs: Collection[Record], nodes: Nodes, policy: Policy, now: float
+) -> Plan | None:
+    """For a probe that cannot go on: its failures count as after an edit, and nothing else does."""
+    if (current := probe.status.round) is None:
+        return None
+    spec, settled_by = without_empty_values(probe.spec), now - policy.settle_seconds
+    failures = carry_over(runs, current.revision, has_ended=True).failures
+    failures = still_there(failures, runs, nodes, settled_by)
+    counting = _by_target(
+        (r for r in runs if r.attempt.round >= current.revision.first_round), spec
+    )
+    carried = _carried(spec, failures, counting, nodes, settled_by)
+    histories = [TargetHistory(key, _width(spec, each), (), each) for key, each in carried.items()]
+    return Plan(RoundState(current, None, None), histories)
+
+
+def _by_target(runs: Iterable[Record], spec: ProbeSpec) -> dict[TargetKey, list[Record]]:
+    by_target: dict[TargetKey, list[Record]] = defaultdict(list)
+    for run in runs:
+        by_target[TargetKey.of(run, spec.coverage)].append(run)
+    return by_target
+
+
+def _width(spec: ProbeSpec, failures: list[Record]) -> int:
+    return failures[0].attempt.size if spec.coverage is Coverage.EVERY_SLICE else 1
 
 
 def _carried(

@@ -7,7 +7,7 @@ from typing import Any
 
 from migprobe.api.model import one_line
 from migprobe.api.resources import ProbeRun, UtilizationProbe
-from migprobe.api.spec import HOSTNAME, RunSpec
+from migprobe.api.spec import HOSTNAME, ProbeSpec, RunSpec
 from migprobe.api.status import StalledReason
 from migprobe.planner.schedule import InvalidSpec
 
@@ -25,13 +25,23 @@ def check_selector(resource: UtilizationProbe | ProbeRun) -> None:
         )
 
 
+def without_empty_values(spec: ProbeSpec) -> ProbeSpec:
+    """The spec with the part of its selector that is valid."""
+    valid = {key: value for key, value in spec.node_selector.items() if not _is_empty(key, value)}
+    return spec.model_copy(update={"node_selector": valid})
+
+
+def _is_empty(label: str, value: str | None) -> bool:
+    return value is None or (label, value) == (HOSTNAME, "")
+
+
 def _empty_fields(resource: UtilizationProbe | ProbeRun) -> Iterator[str]:
     spec, applied = resource.spec, _applied_spec(resource)
     written = applied.get("nodeSelector")
     labels = written.items() if isinstance(written, dict) else ()
     dropped = {label: None for label, value in labels if value is None}
     for label, value in (dropped | spec.node_selector).items():
-        if value is None or (label, value) == (HOSTNAME, ""):
+        if _is_empty(label, value):
             yield f"spec.nodeSelector[{one_line(label, 320)}]"
     # An older operator wrote a null for the node that the scheduler picks.
     is_by_hand = isinstance(spec, RunSpec) and spec.attempt is None
