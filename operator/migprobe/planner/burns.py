@@ -25,18 +25,30 @@ class Burn:
     node: str | None = None
     began: float | None = None
     """When its container started, on the node's clock."""
+    ended: float | None = None
+    """When its container ended, on the node's clock."""
+    node_ahead: float = 0
+    """By how many seconds the node's clock is ahead of the control plane's, roughly."""
 
     @property
     def arguments(self) -> list[str]:
         level = [] if self.level == LEVELS[0] else ["--level", str(self.level)]
         return ["--hold", str(self.hold), *level]
 
+    def overlaps(self, other: "Burn") -> bool:
+        if self.began is None or other.began is None:
+            return False
+        ahead = 0 if self.node == other.node else other.node_ahead - self.node_ahead
+        ended_before = other.ended is not None and other.ended - ahead < self.began
+        began_after = self.ended is not None and other.began - ahead > self.ended
+        return not (ended_before or began_after)
+
     @classmethod
-    def of(cls, arguments: Sequence[str], node: str | None, began: float | None) -> "Burn | None":
+    def of(cls, arguments: Sequence[str]) -> "Burn | None":
         flags = dict(zip(arguments[::2], arguments[1::2], strict=False))
         if "--hold" not in flags:
             return None
-        return cls(int(flags["--hold"]), float(flags.get("--level", LEVELS[0])), node, began)
+        return cls(int(flags["--hold"]), float(flags.get("--level", LEVELS[0])))
 
 
 def apart_from(others: Collection[Burn], wanted: Burn, cadence: Cadence, queried: bool) -> Burn:
@@ -76,22 +88,20 @@ class BurnTracker:
     def __init__(self) -> None:
         self._reserved: dict[str, Burn] = {}
         self._seen: dict[str, Burn] = {}
-        self._running_since: dict[str, float] = {}
         self._over_since: dict[str, float] = {}
 
     def observe(self, pod: str, burn: Burn, is_over: bool, now: float) -> None:
         known = self._seen.get(pod) or self._reserved.get(pod) or burn
-        self._seen[pod] = replace(
-            burn, node=burn.node or known.node, began=known.began or burn.began
-        )
-        if burn.began is not None:
-            self._running_since.setdefault(pod, now)
+        began, ended = known.began or burn.began, burn.ended or known.ended
+        if is_over and began is not None and ended is None:
+            # The pod went, or failed, before its kubelet gave the container's end.
+            ended = min(now + burn.node_ahead, began + 2 * burn.hold)
+        self._seen[pod] = replace(burn, node=burn.node or known.node, began=began, ended=ended)
         if is_over:
             self._over_since.setdefault(pod, now)
-        ended = self._over_since
-        for oldest in list(takewhile(lambda name: ended[name] < now - REMEMBERED_S, ended)):
+        over = self._over_since
+        for oldest in list(takewhile(lambda name: over[name] < now - REMEMBERED_S, over)):
             del self._over_since[oldest], self._seen[oldest]
-            self._running_since.pop(oldest, None)
 
     @contextmanager
     def reserved(self, pod: str, wanted: Burn, cadence: Cadence, queried: bool) -> Iterator[Burn]:
@@ -105,10 +115,8 @@ class BurnTracker:
             del self._reserved[pod]
 
     def noted_in(self, evidence: Evidence, pod: str) -> Evidence:
-        since = self._running_since.get(pod, 0)
-        others = [
-            burn
-            for name, burn in self._seen.items()
-            if name != pod and self._over_since.get(name, since) >= since
-        ]
-        return with_others(evidence, self._seen[pod], others) if pod in self._seen else evidence
+        """Goes by the pods' own times: when the operator saw them depends on its restarts."""
+        if (ours := self._seen.get(pod)) is None:
+            return evidence
+        others = [burn for name, burn in self._seen.items() if name != pod and ours.overlaps(burn)]
+        return with_others(evidence, ours, others)

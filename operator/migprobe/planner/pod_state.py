@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -86,10 +86,22 @@ def trimmed(pod: Mapping[str, Any]) -> Json:
 
 def burn_of(pod: Json) -> Burn | None:
     """None for a pod that has our label and is no burner."""
-    state = _state_of(pod, BURNER)
-    began = (state.get("running") or state.get("terminated") or {}).get("startedAt")
     arguments: list[str] = next((each["args"] for each in pod["spec"]["containers"]), [])
-    return Burn.of(arguments, pod["spec"].get("nodeName"), unix(began) if began else None)
+    if (burn := Burn.of(arguments)) is None:
+        return None
+    state = _state_of(pod, BURNER)
+    times = state.get("running") or state.get("terminated") or {}
+    began, ended = times.get("startedAt"), times.get("finishedAt")
+    # A kubelet takes a pod as soon as it is placed, and each stamps that by its own clock.
+    placed = _condition(pod, "PodScheduled").get("lastTransitionTime")
+    taken = pod["status"].get("startTime")
+    return replace(
+        burn,
+        node=pod["spec"].get("nodeName"),
+        began=unix(began) if began else None,
+        ended=unix(ended) if ended else None,
+        node_ahead=unix(taken) - unix(placed) if placed and taken else 0,
+    )
 
 
 def node_clock(pod: Json, load_end: float, now: float) -> Clocks | None:

@@ -74,6 +74,31 @@ def test_a_burner_that_was_stopped_early_does_not_overlap_its_repeat():
     assert burns.noted_in(Scene().evidence(), "repeat").other_burners is None
 
 
+@pytest.mark.parametrize("listed", ["ab", "ba"])
+def test_after_a_restart_the_order_of_the_list_does_not_matter(listed):
+    burns = BurnTracker()
+    for now, pod in enumerate(listed, start=5000):
+        burns.observe(pod, Burn(63, node="n", began=1000), is_over=True, now=now)
+    assert [burns.noted_in(Scene().evidence(), pod).in_step for pod in "ab"] == [True, True]
+
+
+@pytest.mark.parametrize("ahead", [0, 3600, -3600])
+@pytest.mark.parametrize(("later", "overlaps"), [(-200, 0), (-100, 1), (100, 1), (200, 0)])
+def test_burners_on_two_nodes_overlap_whatever_the_nodes_clocks(later, overlaps, ahead):
+    def ended(node, placed, ahead):
+        pod = started(ahead, waited=placed)
+        times = {"startedAt": T0 + placed + ahead, "finishedAt": T0 + placed + ahead + 126}
+        state = {"terminated": {name: stamp(time) for name, time in times.items()}}
+        pod["spec"]["nodeName"] = node
+        pod["status"]["containerStatuses"] = [{"name": "burner", "state": state}]
+        return burn_of(pod)
+
+    burns = BurnTracker()
+    burns.observe("ours", ended("a", 200, 0), is_over=True, now=T0 + 9000)
+    burns.observe("other", ended("b", 200 + later, ahead), is_over=True, now=T0 + 9000)
+    assert bool(burns.noted_in(Scene().evidence(), "ours").other_burners) == overlaps
+
+
 def stamp(time):
     return datetime.fromtimestamp(int(time), UTC).isoformat()
 
@@ -88,7 +113,7 @@ def started(node_ahead, waited=0):
 
 def test_after_a_restart_a_pod_tells_its_load():
     assert burn_of(started(0)) == Burn(63)
-    assert Burn.of(Burn(9, 0.26).arguments, None, None) == Burn(9, 0.26)
+    assert Burn.of(Burn(9, 0.26).arguments) == Burn(9, 0.26)
 
 
 @given(st.floats(-1e5, 1e5), st.integers(0, 200), st.floats(0.1, 3))
