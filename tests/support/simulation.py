@@ -48,6 +48,8 @@ class Simulation:
         self.api, self.telemetry, self.settings = FakeApi(), FakeTelemetry(), settings
         self.busy = set()
         """The nodes whose slice a tenant holds."""
+        self.watch_lag = {}
+        """The seconds by which the operator's watch of a path is late."""
         self.most_burners, self._tasks, self._started = 0, tasks, []
 
     def spawn(self, coroutine):
@@ -115,6 +117,8 @@ class Simulation:
 
     async def _feed(self, cache):
         async for change, body in self.api.watch(cache.path):
+            if lag := self.watch_lag.get(cache.path):
+                await asyncio.sleep(lag)
             (cache.deleted if change == "DELETED" else cache.put)(body)
 
     async def _check_statuses(self, path):
@@ -141,12 +145,13 @@ class Simulation:
             status = {"conditions": [refusal | {"lastTransitionTime": now()}]}
             self.api.update(PODS, name, status=status)
             return
-        running = _pod_status("Running", running={"startedAt": now()})
+        started = {"startedAt": now()}
+        running = _pod_status("Running", running=started)
         self.api.update(PODS, name, spec=spec | {"nodeName": free[0]}, status=running)
         self.most_burners = max(self.most_burners, len(self.burners))
         await asyncio.sleep(LOAD_S)
         if name in self.burners:
-            ended = {"exitCode": 0, "message": json.dumps(report())}
+            ended = started | {"finishedAt": now(), "exitCode": 0, "message": json.dumps(report())}
             self.api.update(PODS, name, status=_pod_status("Succeeded", terminated=ended))
 
 

@@ -11,7 +11,7 @@ from migprobe.controller.rollback import read_probe, read_run
 from migprobe.controller.settings import Settings
 from migprobe.kube.cache import Body, Cache
 from migprobe.kube.clock import Clock
-from migprobe.kube.cluster import NODES, collection, pods
+from migprobe.kube.cluster import NODES, Cluster, collection, pods
 from migprobe.planner import dra
 from migprobe.planner.burns import BurnTracker
 from migprobe.planner.names import MANAGED_BY, pod_name
@@ -62,9 +62,10 @@ class Inventory:
         self.pods = Cache(pods(settings.namespace), trimmed, self._pod_changed, OUR_PODS)
         self.bare_nodes = Cache(NODES, Node.of, self._node_changed)
         self.slices = Cache(f"/apis/{dra.API}/resourceslices", dra.Slice.of, self._slice_changed)
-        self.caches: list[Cache[Any]] = [self.probes, self.runs, self.pods, self.bare_nodes]
+        self._of_nodes: list[Cache[Any]] = [self.bare_nodes]
         if settings.dra_enabled:
-            self.caches.append(self.slices)
+            self._of_nodes.append(self.slices)
+        self.caches: list[Cache[Any]] = [self.probes, self.runs, self.pods, *self._of_nodes]
 
         self.nodes: dict[str, Node] = {}
         """The nodes, with the devices of their ResourceSlices."""
@@ -81,6 +82,14 @@ class Inventory:
     def pod_of(self, run: Run) -> Json | None:
         """A deleted pod's last state stays until its run has a verdict: it may hold the report."""
         return self.pods.values.get(run.pod) or self._deleted_pods.get(run.pod)
+
+    async def reread_nodes(self, cluster: Cluster, only: str | None = None) -> None:
+        """Watches keep no order among them, so a probe can arrive before its node's change."""
+        if only:
+            await self.bare_nodes.refresh(cluster, only)
+            return
+        for cache in self._of_nodes:
+            await cache.resync(cluster)
 
     def _probe_changed(self, name: str, *_: object) -> None:
         self._notify.probe(name)

@@ -68,6 +68,10 @@ class ProbeReconciler:
         inventory, policy = self.inventory, self.settings.policy
         records = inventory.records_of(probe.metadata.uid).values()
         planned = plan(probe, records, inventory.nodes, policy, self.clock())
+        if not planned.histories and planned.round_state.round != probe.status.round:
+            await inventory.reread_nodes(self.cluster)  # or the round would end with no target
+            records = inventory.records_of(probe.metadata.uid).values()
+            planned = plan(probe, records, inventory.nodes, policy, self.clock())
         summary = Summary(probe, planned, tally(planned, inventory.nodes), policy)
         self.publish(probe.metadata.name, summary.tally.node_verdicts)
         if _is_over(probe, planned):

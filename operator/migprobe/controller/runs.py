@@ -126,6 +126,8 @@ class RunReconciler:
     async def _start(self, known: Run, run: ProbeRun, evidence: Evidence) -> Step | None:
         """Creates the pod. Returns a step only if it could not."""
         settings, nodes = self.settings, self.inventory.nodes
+        if not candidates(run.spec, nodes):
+            await self.inventory.reread_nodes(self.cluster, only=run.spec.node)
         if not (choices := candidates(run.spec, nodes)):
             return steps.without_a_node(run, evidence, nodes)
         if not self.dispatcher.may_start(known):

@@ -160,3 +160,42 @@ async def test_the_pause_switch_starts_no_pod():
         await asyncio.sleep(60)
         assert (sim.reasons(PROBES), sim.reasons(RUNS)) == (["Paused"], ["Queued"])
         assert not sim.api.created(PODS)
+
+
+@pytest.mark.parametrize(
+    ("path", "spec"),
+    [
+        (PROBES, {}),
+        (PROBES, {"coverage": "EveryNode"}),
+        (RUNS, {"kind": ProbeRun}),
+        (RUNS, {"kind": ProbeRun, "node": "a"}),
+    ],
+)
+@simulated
+async def test_a_node_that_was_just_labelled_is_found_although_its_watch_is_late(path, spec):
+    async with simulation() as sim:
+        sim.watch_lag[NODES] = 5
+        sim.start_operator()
+        await asyncio.sleep(1)
+        sim.api.update(NODES, "a", {"labels": {"pool": "new"}})
+        sim.apply(nodeSelector={"pool": "new"}, **spec)
+        assert await sim.outcome(path=path) == PASSED
+
+
+@pytest.mark.parametrize("event", ["restart", "pruning"])
+@simulated
+async def test_the_pod_of_an_old_run_is_no_other_burner(event):
+    async with simulation("ab") as sim:
+        operator = sim.start_operator()
+        sim.apply("old", kind=ProbeRun, node="a")
+        await asyncio.sleep(1000)
+        sim.apply("new", kind=ProbeRun, node="b")
+        await sim.until(lambda: sim.burners)
+        if event == "pruning":
+            sim.api.remove(RUNS, "old")
+        else:
+            operator.cancel()
+            sim.api.objects[PODS] = dict(sorted(sim.api.objects[PODS].items()))
+            sim.start_operator()
+        assert await sim.outcome("new", RUNS) == PASSED
+        assert "otherBurners" not in sim.status("new", RUNS)["evidence"]
