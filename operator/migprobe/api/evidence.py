@@ -55,7 +55,7 @@ class Offers(Model):
 
     nodes: int
     """The nodes that match the nodeSelector."""
-    resources: list[Name]
+    resources: list[ObjectName]
     """Those nodes' NVIDIA resources, at most 20."""
     behind_gpu: list[Name]
     """MIG profiles that those nodes offer under the name nvidia.com/gpu, at most 20."""
@@ -131,7 +131,7 @@ class Sibling(Model):
     """The device's UUID, and on MIG its instance id."""
     same_gpu: bool
     """Whether the device is a slice of the same GPU."""
-    pods: list[Name] = []
+    pods: list[ObjectName] = []
     """The pods that its series name during the load, as namespace/name."""
     samples: Samples
     """The device's activity, as in `series`."""
@@ -140,7 +140,7 @@ class Sibling(Model):
 class Holder(Model):
     """A pod that the device's series name."""
 
-    pod: Name
+    pod: ObjectName
     """The pod, as namespace/name."""
     label: Name
     """The label that holds the pod's name."""
@@ -329,7 +329,7 @@ class Evidence(Model):
     """Set if the scheduler found all of the resource in use."""
     taints: list[ObjectName] | None = Field(default=None, max_length=8)
     """The keys of the untolerated taints that the scheduler named."""
-    scheduling_gates: list[Name] | None = None
+    scheduling_gates: list[ObjectName] | None = None
     """Scheduling gates that kept the pod from the scheduler, as a queue such as Kueue does."""
     node: str | None = None
     """The node that got the burner pod."""
@@ -337,7 +337,7 @@ class Evidence(Model):
     """How many of that node's devices of the resource were unhealthy when the load began."""
     health: Health | None = None
     """Set if any of those devices are unhealthy now."""
-    pod: Name | None = None
+    pod: ObjectName | None = None
     """The burner pod, as namespace/name."""
     pod_error: PodError | None = None
     """What went wrong with the burner pod."""

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field, WithJsonSchema
 
 from migprobe.api.catalogue import PASSIVE, PROBE, Confidence, Entry, Layer, Severity, Verdict
-from migprobe.api.model import Model, Name, ObjectName, QueryText, Text, one_line
+from migprobe.api.model import QUERY_BYTES, Model, Name, ObjectName, QueryText, Text, one_line
 from migprobe.api.reasons import Reason
 from migprobe.api.wording import LISTED, listed, render
 
@@ -29,6 +29,9 @@ ProbeReason = Annotated[
 ]
 _Words = Annotated[str, AfterValidator(lambda text: one_line(text, WORDS_BYTES))]
 _MoreWords = Annotated[str, AfterValidator(lambda text: one_line(text, 1200))]
+_WordsAndQuery = Annotated[
+    str, AfterValidator(lambda text: one_line(text, WORDS_BYTES + QUERY_BYTES))
+]
 
 
 class Level(Model):
@@ -57,14 +60,18 @@ class Facts(Model):
     """The pod that the series name in its place."""
     taints: list[ObjectName] | None = Field(default=None, max_length=8)
     """The keys of the taints that the text names."""
+    gates: list[ObjectName] | None = None
+    """The scheduling gates that the text names."""
     quota: ObjectName | None = None
     """The ResourceQuota that the text names."""
     query_name: Name | None = None
     """The entry of spec.queries that was judged."""
+    agreeing: list[Name] | None = None
+    """In a run's first finding, the entries of spec.queries that follow the load."""
     reading: Level | None = None
     """The reading that a report's headline shows."""
     query: QueryText | None = None
-    """The PromQL that the fix offers."""
+    """The PromQL that the fix offers. The fix holds it whole."""
     hold_seconds: int | None = Field(default=None, ge=0)
     """The hold that another run would need."""
     rest_not_seen: Name | None = None
@@ -84,7 +91,7 @@ class Finding(Model):
     """The layer that the finding is about."""
     message: _Words
     """What was seen, with the numbers."""
-    fix: _Words
+    fix: _WordsAndQuery
     """What to do about it."""
     accepted: bool | None = None
     """True for an error that spec.accept has turned into a warning."""
@@ -132,7 +139,6 @@ class PassiveFinding(Finding):
 
     reason: Reason
     message: _MoreWords
-    fix: _MoreWords
     confidence: Confidence
     facts: PassiveFacts | None = None
 

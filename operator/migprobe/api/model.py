@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
-TEXT_BYTES = 700
+TEXT_BYTES, QUERY_BYTES = 700, 1000
 DURATION_PATTERN = "^([0-9]{1,4}m|[0-9]{1,4}s|[0-9]{1,4}m[0-9]{1,4}s)$"
 LONG_DURATION_PATTERN = "^([0-9]{1,4}h)?([0-9]{1,4}m)?([0-9]{1,4}s)?$"
 UNIT_SECONDS = {"h": 3600, "m": 60, "s": 1}
@@ -51,7 +51,9 @@ def one_line(text: str, limit: int) -> str:
 def first_problem(error: ValidationError, within: str = "") -> str:
     problem = error.errors()[0]
     where = ".".join(filter(None, (within, *map(str, problem["loc"]))))
-    return f"{where}: {problem['msg']}" if where else problem["msg"]
+    # Our own validators' errors, without the prefix that pydantic gives them.
+    what = str(problem["ctx"]["error"]) if problem["type"] == "value_error" else problem["msg"]
+    return f"{where}: {what}" if where else what
 
 
 Json = dict[str, Any]
@@ -59,4 +61,4 @@ Seconds = Annotated[int, BeforeValidator(lambda value: seconds(str(value))), Fie
 Name = Annotated[str, AfterValidator(lambda text: one_line(text, 100))]
 ObjectName = Annotated[str, AfterValidator(lambda text: one_line(text, 320))]
 Text = Annotated[str, AfterValidator(lambda text: one_line(text, TEXT_BYTES))]
-QueryText = Annotated[str, AfterValidator(lambda text: one_line(text, 1000))]
+QueryText = Annotated[str, AfterValidator(lambda text: one_line(text, QUERY_BYTES))]

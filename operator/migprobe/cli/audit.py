@@ -84,7 +84,7 @@ def audit(
         settings, window = PrometheusSettings.model_validate(given), seconds(since)
         read_credentials(settings)
     except ValidationError as error:
-        give_up(first_problem(error).replace("Value error, ", ""))
+        give_up(first_problem(error))
     except ValueError as error:
         give_up(str(error))
     if window < SHORTEST_S:

@@ -382,12 +382,23 @@ spec:
                           maxItems: 8
                           type: array
                           description: The keys of the taints that the text names.
+                        gates:
+                          items:
+                            type: string
+                          type: array
+                          description: The scheduling gates that the text names.
                         quota:
                           type: string
                           description: The ResourceQuota that the text names.
                         queryName:
                           type: string
                           description: The entry of spec.queries that was judged.
+                        agreeing:
+                          items:
+                            type: string
+                          type: array
+                          description: In a run's first finding, the entries of spec.queries that follow
+                            the load.
                         reading:
                           description: The reading that a report's headline shows.
                           required: &id009
@@ -403,7 +414,7 @@ spec:
                               type: number
                         query:
                           type: string
-                          description: The PromQL that the fix offers.
+                          description: The PromQL that the fix offers. The fix holds it whole.
                         holdSeconds:
                           minimum: 0
                           type: integer
