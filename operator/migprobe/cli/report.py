@@ -42,7 +42,7 @@ def report(
         typer.Option(
             "--redact",
             help="Replace URLs, UUIDs, and the names of nodes, pods, namespaces, probes, hosts, "
-            "taints and quotas.",
+            "taints, scheduling gates and quotas.",
         ),
     ] = False,
     to: Annotated[

@@ -9,7 +9,8 @@ from migprobe.api.model import one_line
 
 IN_BACKTICKS = "`([^`]+)`"
 PLAIN_WORD = re.compile(
-    r"(?i)\(?(?!.*(?:www\.|gh-))[^\W_]+(?:[_.,'/+=-][^\W_]+)*%?[).,:;]*|-[\d.]*\d|\d\d:\d\d:\d\d"
+    r"(?i)\(?(?!.*(?:www\.|gh-))[^\W_]+(?:[_.,'/+=-][^\W_]+)*(?:%|\(s\))?[).,:;]*"
+    r"|-[\d.]*\d|\d\d:\d\d:\d\d"
 )
 """It cannot start emphasis, a link, a mention, an emoji, maths or a tag."""
 

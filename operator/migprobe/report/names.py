@@ -14,6 +14,8 @@ from migprobe.report.facts import Report
 _LABEL = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
 _NAME = r"[a-z0-9](?:[-a-z0-9.]*[a-z0-9])?"
 _START, _END = r"(?<![\w.-])", r"(?![\w-]|\.\w)"
+_PAIR_START = rf"(?<!/){_START}(?!(?:\d+/\d+|i/o|n/a|and/or){_END})"
+"""Before namespace/pod, and not before a count such as the scheduler's 0/3."""
 
 PUBLIC = re.compile(
     rf"{_START}(?:github\.com/NVIDIA/[\w/-]+"
@@ -25,12 +27,21 @@ PUBLIC = re.compile(
 )
 """What looks like a host or a pod, and is the same everywhere."""
 
+WELL_KNOWN_KEY = re.compile(
+    r"node-role\.kubernetes\.io/(?:control-plane|master|infra|worker)"
+    r"|node\.kubernetes\.io/(?:not-ready|unreachable|unschedulable|network-unavailable"
+    r"|out-of-service|(?:memory|disk|pid)-pressure)"
+    r"|nvidia\.com/(?:gpu|mig-\dg\.\d+gb)|kueue\.x-k8s\.io/(?:admission|topology)"
+)
+"""The taints and scheduling gates that stay. Under any prefix, another may name a team."""
+
 KIND_OF_FIELD = {
     **dict.fromkeys(("node", "maintenance_nodes"), "NODE"),
     **dict.fromkeys(("pod", "pods", "other_pod"), "POD"),
     "run": "RUN",
     "uuid": "UUID",
     "taints": "TAINT",
+    **dict.fromkeys(("scheduling_gates", "gates"), "GATE"),
     "quota": "QUOTA",
 }
 
@@ -61,8 +72,8 @@ SHAPES = [
         ("HOST", rf"{_START}((?:{_LABEL}\.)+[a-z]{{2,}}(?::\d+)?(?:/[\w./-]*\w)?){_END}"),
         ("HOST", rf"{_START}((?=[a-z]){_LABEL}):\d{{2,5}}\b"),
         ("HOST", rf"\b(?:lookup|valid for) '?({_NAME})"),
-        ("NAMESPACE", rf"(?<!/){_START}({_LABEL})/{_NAME}{_END}(?!/)"),
-        ("POD", rf"(?<!/){_START}{_LABEL}/({_NAME}){_END}(?!/)"),
+        ("NAMESPACE", rf"{_PAIR_START}({_LABEL})/{_NAME}{_END}(?!/)"),
+        ("POD", rf"{_PAIR_START}{_LABEL}/({_NAME}){_END}(?!/)"),
     )
 ]
 TAINT = re.compile(r"taint(?:\(s\))? \{([^:}\s]+)(?:: ([^}\s]+))?")
@@ -119,7 +130,7 @@ def in_text(text: str) -> Iterator[tuple[str, str]]:
         ("TAINT", name)
         for taint in TAINT.findall(text)
         for name in taint
-        if name not in ("true", "present")
+        if not re.fullmatch(r"true|false|present|\d{1,3}", name)
     )
     private = PUBLIC.sub("\0", text)
     for kind, shape in SHAPES:

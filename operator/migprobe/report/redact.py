@@ -39,7 +39,7 @@ def _aliases(found: Iterable[tuple[str, str]]) -> dict[str, str]:
     by_identity: dict[str, str] = {}
     aliases = {}
     for kind, name in found:
-        if not name or name in aliases or (kind == "TAINT" and names.PUBLIC.fullmatch(name)):
+        if not name or name in aliases or names.WELL_KNOWN_KEY.fullmatch(name):
             continue
         identity = name.lower().removeprefix("gpu-") if kind == "UUID" else name
         if identity not in by_identity:
@@ -53,9 +53,13 @@ def _replaced(text: str, aliases: dict[str, str]) -> str:
     present = sorted((name for name in aliases if name in text), key=len, reverse=True)
     if not present:
         return text
-    # In one pass, so that no alias is replaced again. A label's own name stays.
     words = "|".join(map(re.escape, present))
-    pattern = rf"{names.PUBLIC.pattern}|(?<![^\W_])(?:{words})(?![^\W_]|[=!][=~]?[\"'])"
+    # A name that stands alone goes first, since it may begin like something public.
+    alone = rf"(?<![\w.-])(?:{words})(?![\w/=!-]|\.\w)"
+    # A label's own name stays.
+    within = rf"(?<![^\W_])(?:{words})(?![^\W_]|[=!][=~]?[\"'])"
+    # In one pass, so that no alias is replaced again.
+    pattern = f"{alone}|{names.PUBLIC.pattern}|{within}"
     return re.sub(pattern, lambda match: aliases.get(match[0], match[0]), text)
 
 

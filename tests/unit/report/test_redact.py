@@ -102,9 +102,54 @@ def test_the_node_of_a_run_that_has_no_evidence_yet_is_hidden():
     assert "zq" not in everywhere([saved(RunStatus(message="Next is zqa."), node="zqa")])
 
 
-def test_a_taint_that_every_cluster_has_stays():
-    taint = "node.kubernetes.io/unreachable"
-    assert taint in everywhere([run(without_a_load(unscheduled="0/1", taints=[taint]))])
+@pytest.mark.parametrize("field", ["taints", "scheduling_gates"])
+@pytest.mark.parametrize(
+    "key",
+    [
+        "zq",
+        "node-role.kubernetes.io/zq",
+        "node.kubernetes.io/zq",
+        "nvidia.com/zq",
+        "nvidia.com/mig-zq",
+        "gpu.nvidia.com/zq",
+        "kueue.x-k8s.io/zq",
+        "zq.enabled",
+        "zq.enabled/zq2",
+    ],
+)
+def test_a_taint_or_gate_is_hidden_though_it_looks_public(field, key):
+    saved_run = run(without_a_load(unscheduled="0/1", **{field: [key]}))
+    probe, *_ = listed(large(2))
+    probe["status"]["findings"] = saved_run["status"]["findings"]
+    quoted = run(without_a_load(unscheduled=f"1 had untolerated taint {{{key}: zq3.enabled}}"))
+    assert ["zq" in everywhere([each]) for each in (saved_run, probe, quoted)] == [False] * 3
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        "node.kubernetes.io/unreachable",
+        "node-role.kubernetes.io/control-plane",
+        "nvidia.com/gpu",
+        "nvidia.com/mig-4g.40gb",
+    ],
+)
+def test_a_taint_that_every_cluster_has_stays(key):
+    hidden = redacted(report_of([run(without_a_load(unscheduled="0/1", taints=[key]))]))
+    assert hidden.evidence.taints == [key]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "0/1 nodes are available: 1 node(s) had untolerated taint(s).",
+        "0/5000 nodes are available: 5000 node(s) had untolerated taint {nvidia.com/gpu: 1}.",
+        "read: i/o timeout",
+    ],
+)
+def test_counts_and_plain_words_stay(message):
+    hidden = redacted(report_of([run(without_a_load(unscheduled=message))]))
+    assert hidden.evidence.unscheduled == message
 
 
 def test_a_name_has_one_alias_everywhere_and_shares_it_with_none():
