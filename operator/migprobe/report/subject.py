@@ -5,6 +5,7 @@ from typing import Literal, TypeVar
 
 from pydantic import Field, ValidationError
 
+from migprobe.api.findings import Verdict
 from migprobe.api.model import Json, Model, first_problem
 from migprobe.api.resources import ProbeRun, UtilizationProbe
 from migprobe.api.saved import EXPECTED, Unreadable
@@ -52,7 +53,10 @@ def subject_of(objects: Sequence[Json]) -> Subject:
             "probe and its runs"
         )
     subject = _parsed(Subject, found[0])
-    if subject.status.verdict and not (subject.status.evidence or subject.is_a_fleet):
+    status = subject.status
+    # If the API server refuses a run's evidence, the operator stores only a finding that says so.
+    explains_itself = status.findings and status.verdict is not Verdict.PASSED
+    if status.verdict and not (status.evidence or subject.is_a_fleet or explains_itself):
         raise Unreadable("status.evidence: Field required with a verdict")
     return subject
 

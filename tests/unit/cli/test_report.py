@@ -13,7 +13,10 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 from migprobe.api import saved
+from migprobe.api.findings import Reason
 from migprobe.cli import app
+from migprobe.planner.steps import refused_status
+from tests.support.report_cases import saved as as_saved
 from tests.support.report_cases import states
 from tests.support.report_fleets import large, listed
 from tests.unit.cli.test_judge import PROBE, TEXT, damaged, paths
@@ -127,3 +130,17 @@ def test_damaged_evidence_never_crashes_it(path, value, output):
 def test_the_wheel_has_the_templates():
     shipped = {Path(each.path) for each in WheelBuilder(str(ROOT)).recurse_included_files()}
     assert set((ROOT / "operator/migprobe/report/templates").iterdir()) < shipped
+
+
+@pytest.mark.parametrize("kind", ["ProbeRun", "UtilizationProbe"])
+@pytest.mark.parametrize("output", ["html", "markdown", "json"])
+def test_it_draws_a_verdict_whose_evidence_the_api_server_refused(kind, output):
+    status = refused_status(Reason.OPERATOR_ERROR, "HTTP 422", pod=None)
+    result = invoke("report", "-", "-o", output, "--redact", data=as_saved(status, kind))
+    assert (result.exit_code, "HTTP 422" in result.stdout) == (3, True)
+
+
+def test_a_pass_without_evidence_is_refused():
+    status = PROBE["status"] | {"evidence": None}
+    result = invoke("report", "-", data=PROBE | {"status": status})
+    assert (result.exit_code, "status.evidence" in result.stderr) == (2, True)
