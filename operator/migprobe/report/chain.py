@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
+from functools import partial
+
+from pydantic import Field
 
 from migprobe.api.evidence import Evidence, PodFailure, Source
 from migprobe.api.findings import Finding, Layer, ProbeReason, Reason, Severity, Verdict
@@ -43,7 +46,8 @@ class State(StrEnum):
 
 
 class Link(Model):
-    layer: str
+    layer: Layer = Field(exclude=True)
+    title: str = Field(serialization_alias="layer")
     state: State
     detail: str = ""
     reasons: list[ProbeReason] = []
@@ -61,23 +65,25 @@ def chain_of(status: Status, has_queries: bool) -> list[Link]:
     unused = _unused(evidence, has_queries)
 
     def link(layer: Layer) -> Link:
-        name, own = layer.capitalize(), [f for f in findings if _blamed(f, source) is layer]
+        in_state = partial(Link, layer=layer, title=layer.capitalize())
+        own = [each for each in findings if _blamed(each, source) is layer]
         faults = [each for each in own if each.severity is Severity.ERROR or each.accepted]
         if faults:
-            return Link(layer=name, state=_state_of(faults[0]), reasons=_reasons(faults))
+            return in_state(state=_state_of(faults[0]), reasons=_reasons(faults))
         if layer in unused:
-            return Link(layer=name, state=State.NOT_USED, detail=unused[layer])
+            return in_state(state=State.NOT_USED, detail=unused[layer])
         if layer not in checked:
-            return Link(layer=name, state=State.NOT_REACHED)
+            return in_state(state=State.NOT_REACHED)
         warnings = _reasons([each for each in own if each.severity is Severity.WARNING])
-        return Link(layer=name, state=State.PASSED, detail=PROVEN[layer], reasons=warnings)
+        return in_state(state=State.PASSED, detail=PROVEN[layer], reasons=warnings)
 
     links = [link(layer) for layer in LAYERS]
     if source is Source.NVML:
         # The judge calls whatever gave the samples the exporter.
         at = LAYERS.index(Layer.EXPORTER)
-        exporter = Link(layer=links[at].layer, state=State.NOT_USED, detail=BYPASSED[source])
-        links[at : at + 1] = links[at].model_copy(update={"layer": "NVML"}), exporter
+        bypassed = {"state": State.NOT_USED, "detail": BYPASSED[source], "reasons": []}
+        nvml = links[at].model_copy(update={"title": "NVML"})
+        links[at : at + 1] = nvml, links[at].model_copy(update=bypassed)
     return links
 
 

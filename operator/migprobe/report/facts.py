@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import Field
 
 from migprobe.api.evidence import Evidence
-from migprobe.api.findings import Finding, ProbeReason, Verdict
+from migprobe.api.findings import Finding, Layer, ProbeReason, Verdict
 from migprobe.api.model import Json, Model
 from migprobe.api.status import (
     CauseCount,
@@ -63,7 +63,7 @@ class Report(Model):
 
     @property
     def load_is_proven(self) -> bool:
-        return any((k.layer, k.state) == ("Device", State.PASSED) for k in self.chain or [])
+        return any((k.layer, k.state) == (Layer.DEVICE, State.PASSED) for k in self.chain or [])
 
 
 def report_of(objects: Sequence[Json]) -> Report:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import ceil, sqrt
 
-from migprobe.api.findings import Reason
+from migprobe.api.findings import Reason, Verdict
 from migprobe.report.facts import Fleet
 from migprobe.report.grid import Cell, Mark, differences
 from migprobe.report.headline import meaning
@@ -106,6 +106,10 @@ def rounds(fleet: Fleet) -> Iterator[tuple[str, str]]:
         yield "Next round", utc(fleet.next_round_at)
     if covered.oldest_verdict_at:
         yield "Oldest verdict", utc(covered.oldest_verdict_at)
+    skips = sum(each.targets for each in fleet.causes if each.verdict is Verdict.SKIPPED)
+    if (elsewhere := skips - covered.skipped) > 0:
+        counted = "counted above under an earlier verdict, or as stale or pending"
+        yield "Skipped last time", f"{skips:,}, with {elsewhere:,} {counted}"
     if covered.flaky:
         yield "Passed only on a repeat", f"{covered.flaky:,}"
 

@@ -1,9 +1,9 @@
 """The slices of the loaded device's GPU."""
 
-import re
 from dataclasses import dataclass
 
 from migprobe.api.evidence import Evidence
+from migprobe.dcgm.cards import size_of
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,7 @@ def parts_of(evidence: Evidence) -> list[Part]:
     profile = listed.pop(str(own.id), f"{own.slices}g")
     parts = [Part(profile, f"instance {own.id}, loaded", own.slices, "loaded")]
     for id_, profile in listed.items():
-        size = re.match(r"[1-9](?=g)", profile)
-        parts.append(Part(profile, f"instance {id_}", int(size[0]) if size else 1, "sibling"))
+        parts.append(Part(profile, f"instance {id_}", size_of(profile) or 1, "sibling"))
     if (rest := own.parent_slices - sum(part.size for part in parts)) > 0:
         parts.append(Part(f"{rest}g", "free or not listed", rest, "unlisted"))
     return parts

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from math import ceil, floor, log10
 
 from migprobe.api.burner import Phase
-from migprobe.api.evidence import Evidence, Sample, Series, Signal
+from migprobe.api.evidence import Evidence, Sample, Series
+from migprobe.dcgm.evidence import DECIDING
 
 Point = tuple[float, float]
 Scale = Callable[[float], float]
@@ -77,8 +78,7 @@ def plot_of(evidence: Evidence | None, proven: bool) -> Plot | None:
 
 def in_order(evidence: Evidence) -> list[Series]:
     """The series that have samples, the one that decides first."""
-    first = [Signal.ENGINE, Signal.SM, Signal.GPU_UTIL]
-    rank = {signal: index for index, signal in enumerate(first)}
+    rank = {signal: index for index, signal in enumerate(DECIDING)}
     series = evidence.telemetry.series if evidence.telemetry else []
     return sorted((s for s in series if s.samples), key=lambda s: rank.get(s.signal, len(rank)))
 

@@ -5,7 +5,7 @@ from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from migprobe.report import escaping, fleet_view, tables
+from migprobe.report import escaping, fixes, fleet_view, tables
 from migprobe.report.chain import source_of
 from migprobe.report.facts import Report
 from migprobe.report.grid import Mark
@@ -44,6 +44,7 @@ def _environment(is_markdown: bool) -> Environment:
     )
     environment.filters |= {
         "prose": escaping.markdown if is_markdown else escaping.html_prose,
+        "fix_label": fixes.label_of,
         "breakable": escaping.html_breakable,
         "cell": escaping.markdown_cell,
         "block": escaping.markdown_block,
@@ -56,6 +57,7 @@ def _filled(template: str, report: Report) -> str:
     evidence = report.evidence
     return environment.get_template(template).render(
         report=report,
+        findings=list(fixes.without_repeated_queries(report.findings)),
         evidence=evidence,
         burner=evidence and evidence.burner,
         telemetry=evidence and evidence.telemetry,

@@ -8,8 +8,9 @@ from rich.text import Text
 
 from migprobe.api.burner import BurnerReport
 from migprobe.api.evidence import Evidence
-from migprobe.api.findings import Finding, Reason, Severity, Verdict
+from migprobe.api.findings import Facts, Finding, Reason, Severity, Verdict
 from migprobe.api.status import ProbeStatus
+from migprobe.report import fixes
 from migprobe.report.tables import level_name
 
 STYLES = {Verdict.PASSED: "bold green", Verdict.FAILED: "bold red"}
@@ -43,29 +44,56 @@ def verdict_view(status: ProbeStatus, verbose: bool = False) -> RenderableType:
         device = status.evidence.burner.device
         part = f"{device.instance.slices}g slice of " if device.instance else ""
         notes.add_row("Device", Text(f"{part}{device.name}, {device.sms} SMs"))
+    if len(results := _query_results(status)) > 1:
+        width = max(map(len, results))
+        lines = (f"{name:{width}}  {result}" for name, result in results.items())
+        notes.add_row("Queries", Text("\n".join(lines)))
     for label, text in _findings(status, verbose):
         notes.add_row(label, Text(text))
     return Group(*parts, notes)
 
 
+def _queries(status: ProbeStatus) -> dict[str, str]:
+    dashboard = status.evidence.dashboard if status.evidence else None
+    return {each.name: each.expr for each in dashboard.answers} if dashboard else {}
+
+
+def _query_results(status: ProbeStatus) -> dict[str, str]:
+    """By name, in the order of spec.queries. Those that were not judged are left out."""
+    results: dict[str | None, str] = {}
+    for finding in status.findings or []:
+        if facts := finding.facts:
+            results |= dict.fromkeys(facts.agreeing or [], "follows the load")
+            results[facts.query_name] = finding.reason
+    return {name: results[name] for name in _queries(status) if name in results}
+
+
 def _findings(status: ProbeStatus, verbose: bool) -> Iterator[tuple[str, str]]:
     """Rows of a label and a text. No fix is printed twice."""
-    dashboard = status.evidence.dashboard if status.evidence else None
-    queries = {each.name: each.expr for each in dashboard.answers} if dashboard else {}
-    fixes = set()
-    for index, finding in enumerate(status.findings or []):
+    queries = _queries(status)
+    printed: dict[str, str | None] = {}  # each fix, and the query that it was printed for
+    findings = status.findings or []
+    shortened = fixes.without_repeated_queries(findings)
+    for index, (finding, short) in enumerate(zip(findings, shortened, strict=True)):
         decides, agrees = index == 0, finding.reason is Reason.TELEMETRY_AGREES
         # Beside a fleet's failure, the counts already say how many passed.
         is_routine = finding.reason.entry.routine or (agrees and not status.evidence)
         if is_routine and not (decides or verbose):
             continue
         yield _label(finding, decides), finding.message
-        if finding.facts and finding.facts.query_name in queries:
-            yield "Query", queries[finding.facts.query_name]
-        if finding.fix not in fixes and (decides or not agrees):
-            fixes.add(finding.fix)
-            is_a_skip = finding.reason.verdict is Verdict.SKIPPED
-            yield "Next" if finding.severity is Severity.NOTE or is_a_skip else "Fix", finding.fix
+        facts = finding.facts or Facts()
+        if facts.query_name in queries:
+            yield "Query", queries[facts.query_name]
+        if finding.accepted and not verbose:
+            # The user has chosen to live with it, and still needs the query that corrects it.
+            if facts.query and short.fix == finding.fix:
+                yield "Corrected", facts.query
+        elif finding.fix in printed:
+            if earlier := printed[finding.fix]:
+                yield fixes.label_of(finding), f"The same as for {earlier}."
+        elif decides or not agrees:
+            printed[finding.fix] = facts.query_name if facts.query_name in queries else None
+            yield fixes.label_of(finding), short.fix
 
 
 def _label(finding: Finding, decides: bool) -> str:

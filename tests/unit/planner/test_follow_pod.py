@@ -184,5 +184,5 @@ def test_the_operators_own_error_is_not_the_burners(has_a_report):
     run = resource(status={"evidence": step(ended()).evidence} if has_a_report else {})
     status = after_exception(run, SETTINGS, KeyError("a")).as_status()
     assert (status.verdict, status.reason) == ("Inconclusive", "OperatorError")
-    blamed = {link.layer: link.reasons for link in chain_of(status, False) if link.reasons}
+    blamed = {link.title: link.reasons for link in chain_of(status, False) if link.reasons}
     assert blamed == {"Cluster": ["OperatorError"]}

@@ -4,7 +4,8 @@ from migprobe.api.findings import PROBE_REASONS
 from migprobe.api.status import IdleReason, Stage, StalledReason
 from migprobe.report.facts import report_of
 from migprobe.report.headline import meaning
-from tests.support.report_cases import facts, states
+from migprobe.report.layout import parts_of
+from tests.support.report_cases import facts, healthy, states
 
 SIGNS = {
     **{"passed": "+", "failed": "x", "inconclusive": "?", "skipped": "s", "accepted": "!"},
@@ -49,7 +50,7 @@ def test_only_a_layer_that_was_checked_passes(state, chain):
 
 def test_the_cards_own_counters_say_nothing_of_the_exporter():
     report = facts("nvml")
-    passed = [link.layer for link in report.chain if link.state == "passed"]
+    passed = [link.title for link in report.chain if link.state == "passed"]
     assert passed == ["Burner", "Device", "NVML"]
     assert report.headline.startswith("NVML ")
 
@@ -85,3 +86,8 @@ def test_a_status_of_an_earlier_spec_is_marked():
     probe = states()["tensor"]
     edited = probe | {"metadata": probe["metadata"] | {"generation": 2}}
     assert [report_of([each]).outdated for each in (probe, edited)] == [False, True]
+
+
+def test_a_sibling_that_is_split_into_compute_instances_is_drawn_at_its_slices_size():
+    evidence = healthy({"layout": [{"id": "9", "profile": "1c.3g.40gb"}]})
+    assert [part.size for part in parts_of(evidence) if part.role == "sibling"] == [3]

@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from migprobe.api.findings import Reason
-from migprobe.api.status import STATES
-from migprobe.report import render
+from migprobe.api.status import STATES, CauseCount
+from migprobe.report import fleet_view, render
 from migprobe.report.facts import report_of
 from tests.support.fleet_world import BUSY, HOUR, LOW, PASS, World, node, only
 from tests.support.report_fleets import large, listed
@@ -84,3 +84,16 @@ def test_the_page_says_where_runs_are_missing():
     assert "1 more passed than its runs show" in render.html(report_of([probe, *runs[1:]]))
     alone = render.html(report_of([probe]))
     assert all(words in alone for words in ("the input has none", "ReadsLow", "Slow devices"))
+
+
+def test_a_skip_that_left_an_earlier_verdict_standing_is_told_from_the_skipped_targets():
+    fleet = report_of(listed(large(3))).fleet
+    busy = CauseCount(reason="NoFreeDevice", verdict="Skipped", targets=2)
+
+    def rows(skipped):
+        coverage = fleet.coverage.model_copy(update={"skipped": skipped})
+        changed = fleet.model_copy(update={"causes": [busy], "coverage": coverage})
+        return dict(fleet_view.rounds(changed))
+
+    assert rows(skipped=1)["Skipped last time"].startswith("2, with 1 ")
+    assert "Skipped last time" not in rows(skipped=2)

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from migprobe.api.findings import Reason, finding
 from migprobe.report import escaping, render
 from migprobe.report.facts import report_of
 from tests.support.report_cases import facts, marked, states
@@ -63,3 +64,22 @@ def test_any_text_stays_text_that_github_will_not_link(text):
     assert not re.search(r"[@#$]|://|www\.", bare)
     shown = "".join(each.content for each in line.children)
     assert re.sub(r"[\s`]", "", shown) == re.sub(r"[\s`]", "", f"x{text}")
+
+
+def test_the_schedulers_plurals_are_plain_text():
+    text = "0/1 nodes are available: 1 node(s) had untolerated taint(s)."
+    assert escaping.markdown(text) == text
+
+
+def test_the_longest_query_is_whole_in_its_fix():
+    query = "x" * 1000
+    offer = finding(Reason.QUERY_EMPTY, "no_match", query_name="a", query=query, query_scale=1)
+    assert query in offer.fix
+
+
+@pytest.mark.parametrize("draw", [render.markdown, render.html])
+def test_a_query_that_several_fixes_offer_is_written_once(draw):
+    report = facts("ScaledToSmallestSlice")
+    first = report.findings[0]
+    twice = report.model_copy(update={"findings": [first, first]})
+    assert draw(twice).count("max by") == draw(report).count("max by") == 1

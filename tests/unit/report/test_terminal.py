@@ -1,9 +1,11 @@
+import re
+
 import pytest
 from rich.console import Console
 
 from migprobe.api.status import ProbeStatus
 from migprobe.report.terminal import verdict_view
-from tests.support.report_cases import states
+from tests.support.report_cases import run, simulated, states
 
 
 def status_of(state):
@@ -37,3 +39,27 @@ def test_a_failed_fleet_does_not_end_on_its_passes_and_gives_no_fix_twice():
     wrong, agrees, *_ = status_of("query-disagrees").findings
     text = printed(ProbeStatus(verdict="Failed", findings=[wrong, wrong, agrees]))
     assert (text.count(wrong.fix), agrees.message in text) == (1, False)
+
+
+def test_each_query_has_its_result_and_the_corrected_one_is_given_once():
+    evidence = simulated("ScaledToSmallestSlice")
+    right = [{"full": 1, "half": evidence.burner.phases[1].busy}]
+    answers = [
+        {"name": "low", "expr": "a", "lines": [{"full": 0.08, "half": 0.04}]},
+        {"name": "empty", "expr": "b"},
+        {"name": "right", "expr": "c", "lines": right},
+    ]
+    ours = {"name": "ours", "expr": "d", "lines": right}
+    dashboard = {"instants": [55, 115], "answers": answers, "suggestion": ours}
+    status = ProbeStatus.model_validate(run(evidence.adding(dashboard=dashboard))["status"])
+    text = printed(status)
+    assert text.count(status.findings[0].facts.query) == 1
+    assert re.search(r"low +QueryDisagrees *\n +empty +QueryEmpty *\n +right +follows", text)
+    assert len(re.findall("^Fix ", text, re.MULTILINE)) == 3
+
+
+def test_an_accepted_defect_gives_its_corrected_query_and_no_advice_to_accept_it():
+    status = status_of("accepted")
+    accepted = status.findings[0]
+    assert [accepted.fix in printed(status, verbose) for verbose in (False, True)] == [False, True]
+    assert accepted.facts.query in printed(status)
