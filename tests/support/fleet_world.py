@@ -1,6 +1,6 @@
 """One probe's life in simulated time, on the planner and the summary alone."""
 
-from migprobe.api.findings import Finding, Reason
+from migprobe.api.findings import Finding, Reason, Verdict
 from migprobe.api.resources import RUN_NOW, UtilizationProbe
 from migprobe.api.status import RunStatus
 from migprobe.planner.conditions import with_conditions
@@ -86,8 +86,9 @@ class World:
 
     def finish(self, name, reason, device=0, rate=1, missed_rest=False):
         run, ran = self.runs[name], reason.verdict in ("Passed", "Failed")
+        verdict = Verdict.PASSED if reason in self.probe.spec.accept else reason.verdict
         self.runs[name] = Record(
-            *(name, "1", run.offer, run.node, run.attempt, self.now, reason.verdict, reason),
+            *(name, "1", run.offer, run.node, run.attempt, self.now, verdict, reason),
             device=f"{run.node}/{device}" if ran else None,
             speed=Speed("A100", rate) if ran else None,
             missed_rest=missed_rest,
@@ -120,8 +121,10 @@ class World:
     def _status_of(self, run):
         if run.reason is None:
             return RunStatus(message="Under way.")
+        words = {"message": self.words, "fix": self.words}
+        is_accepted = run.reason in self.probe.spec.accept or None
         finding = Finding(
-            reason=run.reason, severity="error", layer="all", message=self.words, fix=self.words
+            reason=run.reason, severity="error", layer="all", accepted=is_accepted, **words
         )
         return RunStatus(
             verdict=run.verdict, reason=run.reason, message=finding.message, findings=[finding]

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from migprobe.api.findings import Reason, Verdict
+from migprobe.api.findings import ProbeReason, Reason, Verdict
 from migprobe.api.model import Model, Text
 from migprobe.api.resources import UtilizationProbe
 from migprobe.api.status import CauseCount, Covered, ProbeStatus
+from migprobe.api.wording import phrase
 from migprobe.client.following import is_observed
 from migprobe.planner.rounds import ROUNDS_UNTIL_STALE
 from migprobe.planner.tally import WORST_FIRST
@@ -25,6 +26,7 @@ class ProbeLine(Model):
 
 
 class Affected(Model):
+    probe: str
     node: str | None = None
     resource: str
 
@@ -37,11 +39,20 @@ class FleetCause(CauseCount):
     fixes: list[str]
 
 
+class AcceptedDefect(Model):
+    probe: str
+    reason: ProbeReason
+    message: Text
+    """What was read, and on how many targets."""
+
+
 class Overview(Model):
     verdict: Verdict
     """Passed only if there are probes, and all have passed."""
     probes: list[ProbeLine]
     causes: list[FleetCause]
+    """A device counts once for each probe that covers it."""
+    accepted: list[AcceptedDefect]
     time: float
     """When the probes were read, in Unix seconds."""
 
@@ -57,7 +68,21 @@ def overview(probes: Sequence[UtilizationProbe], now: float) -> Overview:
     verdicts = {line.verdict for line in lines}
     verdict = Verdict.PASSED if verdicts == {Verdict.PASSED} else Verdict.INCONCLUSIVE
     verdict = Verdict.FAILED if Verdict.FAILED in verdicts else verdict
-    return Overview(verdict=verdict, probes=lines, causes=causes, time=now)
+    accepted = [each for probe in probes for each in _accepted(probe)]
+    return Overview(verdict=verdict, probes=lines, causes=causes, accepted=accepted, time=now)
+
+
+def _accepted(probe: UtilizationProbe) -> Iterator[AcceptedDefect]:
+    status = probe.status
+    for found in (each for each in status.findings or [] if each.accepted):
+        message = found.message
+        # The findings of a probe with several targets have their counts already.
+        if status.run:
+            node = status.evidence.node if status.evidence else None
+            message = phrase(
+                "probe_cause", cause=found.reason, targets=1, node=node, message=message
+            )
+        yield AcceptedDefect(probe=probe.metadata.name, reason=found.reason, message=message)
 
 
 def _line(probe: UtilizationProbe, now: float) -> ProbeLine:
@@ -107,9 +132,9 @@ def _cause(
 
 
 def _affected(probe: UtilizationProbe, verdict: Verdict, reason: Reason) -> Iterator[Affected]:
-    status = probe.status
+    status, name = probe.status, probe.metadata.name
     if status.evidence and (status.verdict, status.reason) == (verdict, reason):
-        yield Affected(node=status.evidence.node, resource=status.evidence.resource)
+        yield Affected(probe=name, node=status.evidence.node, resource=status.evidence.resource)
     for each in status.worst or []:
         if (each.verdict, each.reason) == (verdict, reason):
-            yield Affected(node=each.node, resource=each.resource)
+            yield Affected(probe=name, node=each.node, resource=each.resource)

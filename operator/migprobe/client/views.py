@@ -11,7 +11,7 @@ from migprobe.api.findings import Reason, Verdict
 from migprobe.api.status import Covered
 from migprobe.api.wording import counted
 from migprobe.client.doctor import Check
-from migprobe.client.overview import FleetCause, Overview
+from migprobe.client.overview import AcceptedDefect, FleetCause, Overview
 from migprobe.report.terminal import notes_table, style_of
 
 TARGETS_NAMED, FIXES_SHOWN = 8, 3
@@ -24,34 +24,50 @@ def overview_view(overview: Overview) -> RenderableType:
     table = Table(box=None, pad_edge=False, header_style="bold")
     for heading in ("PROBE", "RESOURCE", "VERDICT", "REASON", "PASSED", "UNCHECKED", "OLDEST"):
         table.add_column(heading, overflow="fold")
+    accepted = {(each.probe, each.reason.value) for each in overview.accepted}
     for line in overview.probes:
         counts = _counts(line.coverage, overview.time) if line.coverage else ()
         verdict = Text(line.verdict or "", style_of(line.verdict))
-        reason = Text(line.reason + " (suspended)" * line.suspended)
+        is_accepted = (line.name, line.reason) in accepted
+        reason = Text(line.reason + " (accepted)" * is_accepted + " (suspended)" * line.suspended)
         table.add_row(Text(line.name), Text(line.resource), verdict, reason, *counts)
     parts: list[RenderableType] = [table]
     # No cause below explains these.
     incomplete = Reason.COVERAGE_INCOMPLETE
     if undecided := [p for p in overview.probes if p.verdict is None or p.reason == incomplete]:
         parts += [Text(), *(Text(f"{line.name}: {line.message}") for line in undecided)]
-    for cause in overview.causes:
-        title = f"{cause.verdict}: {cause.reason}, {counted(cause.targets, 'target')}"
-        notes = notes_table()
-        notes.add_row("Probes", Text(", ".join(cause.probes)))
-        if cause.examples:
-            heading = "Unchecked" if cause.verdict is Verdict.SKIPPED else "Targets"
-            notes.add_row(heading, Text("\n".join(_targets(cause))))
-        for fix in cause.fixes[:FIXES_SHOWN]:
-            notes.add_row("Fix", Text(fix))
-        parts += [Text(), Text(title, style_of(cause.verdict)), notes]
-    return Group(*parts)
+    return Group(
+        *parts, *map(_cause_view, overview.causes), *map(_accepted_view, overview.accepted)
+    )
+
+
+def _cause_view(cause: FleetCause) -> RenderableType:
+    title = f"{cause.verdict}: {cause.reason}, {counted(cause.targets, 'target')}"
+    if len(cause.probes) > 1:
+        title += ", counted for each probe"
+    notes, is_a_skip = notes_table(), cause.verdict is Verdict.SKIPPED
+    notes.add_row("Probes", Text(", ".join(cause.probes)))
+    if cause.examples:
+        notes.add_row("Unchecked" if is_a_skip else "Targets", Text("\n".join(_targets(cause))))
+    for fix in cause.fixes[:FIXES_SHOWN]:
+        notes.add_row("Next" if is_a_skip else "Fix", Text(fix))
+    return Group(Text(), Text(title, style_of(cause.verdict)), notes)
+
+
+def _accepted_view(defect: AcceptedDefect) -> RenderableType:
+    notes = notes_table()
+    notes.add_row("Probe", Text(defect.probe))
+    notes.add_row("Result", Text(defect.message))
+    return Group(Text(), Text(f"Accepted: {defect.reason}", "bold yellow"), notes)
 
 
 def _targets(cause: FleetCause) -> Iterator[str]:
     """Lines whose counts add up to the cause's."""
     named = Counter(cause.examples).most_common(TARGETS_NAMED)
     for each, count in named:
-        yield f"{count} {each.resource}" + (f" on {each.node}" if each.node else "")
+        node = f" on {each.node}" if each.node else ""
+        probe = f" ({each.probe})" if len(cause.probes) > 1 else ""
+        yield f"{count} {each.resource}{node}{probe}"
     if more := cause.targets - sum(count for _, count in named):
         yield f"and {more:,} more"
 

@@ -1,7 +1,7 @@
 """A probe's status, from its tally and a few of its runs."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from migprobe.api.findings import (
@@ -22,7 +22,7 @@ from migprobe.planner.conditions import stage_of
 from migprobe.planner.plan import Plan, Policy
 from migprobe.planner.records import ALARMING, Record
 from migprobe.planner.tally import Group, Tally
-from migprobe.planner.unchecked import incomplete
+from migprobe.planner.unchecked import incomplete, with_fix_of
 
 CAUSES_EXPLAINED = 4
 HALTED = {IdleReason.SUSPENDED: "probe_suspended", IdleReason.PAUSED: "probe_paused"}
@@ -68,8 +68,8 @@ class Summary:
             "slow": tally.slow or None,
         }
         if status.verdict and tally.carried:
-            note = finding(Reason.COVERAGE_INCOMPLETE, "carried_over", count=len(tally.carried))
-            overview["findings"] = [*(status.findings or []), note]
+            findings = status.findings or []
+            overview["findings"] = [*findings, _carried_over(tally.carried, findings)]
         if self._halt and status.verdict:
             overview["message"] = one_line(
                 f"{phrase(HALTED[self._halt])} {status.message}", WORDS_BYTES
@@ -87,7 +87,7 @@ class Summary:
         if group:
             verdict, reason = group.verdict, group.reason
             if verdict is Verdict.PASSED and self.tally.unchecked:
-                findings.insert(0, incomplete(self.tally.unchecked))
+                findings.insert(0, incomplete(self.tally.unchecked, findings))
                 verdict, reason = findings[0].reason.verdict, findings[0].reason
             others = (each for each in findings[1:] if each.reason is not Reason.TELEMETRY_AGREES)
             findings[1:] = map(_skip_as_note, others)
@@ -170,11 +170,17 @@ def _finding(group: Group, example: RunStatus) -> Finding:
         cause=Verdict.PASSED if group.reason is Reason.TELEMETRY_AGREES else group.reason,
         targets=len(group.runs),
         node=node,
-        several_nodes=any(run.node != node for run in group.runs),
+        resource=group.runs[0].offer,
         message=first.message,
     )
     facts = (first.facts or Facts()).model_copy(update={"node": node} if node else {})
     return first.model_copy(update={"message": one_line(message, TEXT_BYTES), "facts": facts})
+
+
+def _carried_over(runs: Sequence[Record], others: Sequence[Finding]) -> Finding:
+    facts = {"count": len(runs), "resource": runs[0].offer, "node": runs[0].node}
+    note = finding(Reason.COVERAGE_INCOMPLETE, "carried_over", **facts)
+    return with_fix_of(note, (each for each in others if each.reason.verdict is Verdict.SKIPPED))
 
 
 def _unhealthy(by_node: Counter[str]) -> Finding:

@@ -1,7 +1,7 @@
 """The resources that have no pass on any node."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from migprobe.api.findings import Finding, Reason, Verdict, finding
@@ -34,9 +34,18 @@ def unchecked_of(plan: Plan, passed: set[str], nodes: Nodes) -> list[Unchecked]:
     return [_unchecked(offer, histories) for offer, histories in sorted(by_offer.items())]
 
 
-def incomplete(unchecked: Sequence[Unchecked]) -> Finding:
-    variant = VARIANTS.get(unchecked[0].skipped_for, "busy")
-    return finding(Reason.COVERAGE_INCOMPLETE, variant, unchecked=unchecked)
+def incomplete(unchecked: Sequence[Unchecked], others: Iterable[Finding]) -> Finding:
+    why = unchecked[0].skipped_for
+    found = finding(Reason.COVERAGE_INCOMPLETE, VARIANTS.get(why, "busy"), unchecked=unchecked)
+    if why is Reason.RESOURCE_NOT_OFFERED:
+        return found
+    return with_fix_of(found, (each for each in others if each.reason is why))
+
+
+def with_fix_of(found: Finding, skips: Iterator[Finding]) -> Finding:
+    """A skip already says how to get a new run, and the same fix is shown once."""
+    skip = next(skips, None)
+    return found.model_copy(update={"fix": skip.fix}) if skip else found
 
 
 def _unchecked(offer: str, histories: Sequence[TargetHistory]) -> Unchecked:

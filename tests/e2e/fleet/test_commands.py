@@ -40,7 +40,7 @@ def test_the_walk_through_of_a_slice_that_never_nears_full_load(fleet, shell, tm
     assert "<svg" in (tmp_path / "a100.html").read_text()
     assert "DCGM_FI_PROF_GR_ENGINE_ACTIVE" in (text := (tmp_path / "bug.md").read_text())
     assert fleet.get("uprobe", "a100")["status"]["evidence"]["burner"]["device"]["uuid"] not in text
-    assert re.search(r"1 \S+ on scaled\n", status.stdout)
+    assert re.search(r"1 \S+ on scaled\s", status.stdout)
     assert fleet.get("uprobe", "a100")["status"]["findings"][0]["fix"] in run.stdout
 
 

@@ -176,3 +176,14 @@ def test_the_reports_grid_shows_a_failure_from_before_an_edit():
     cells = cells_of(world.status, world.probe.spec.coverage, world.runs.values())
     assert [(cell.node, cell.state) for cell in cells] == [("a", "failed"), ("b", "passed")]
     assert differences(cells, world.status.coverage) == {}
+
+
+@pytest.mark.parametrize("before", [LOW, PASS])
+def test_a_busy_device_gives_one_next_step_after_an_edit(before):
+    world = World([node("a", devices={SLICE: 1, SMALL: 1})], resource="nvidia.com/mig-*")
+    world.play(world.by_target({SLICE: before}))
+    world.edit(tolerance=0.2)
+    world.play(world.by_target({SLICE: BUSY}))
+    skips = [each for each in world.status.findings if each.reason.verdict == "Skipped"]
+    assert {each.reason for each in skips} == {"CoverageIncomplete", BUSY}
+    assert len({each.fix for each in skips}) == 1

@@ -62,7 +62,8 @@ phrases:
     {% if needed_budget %}To load all slices of a node together, budget.runs must be {{ needed_budget }}.{% endif %}
   probe_cause: >-
     {{ cause }} for {{ targets | counted("target") }}
-    {%- if node %}, {% if several_nodes %}such as {% endif %}on {{ node }}{% endif %}: {{ message }}
+    {%- if targets > 1 %}, for example {{ resource }}{% endif %}
+    {%- if node %} on {{ node }}{% endif %}: {{ message }}
   probe_cannot_create_run: "Retrying to create a ProbeRun: {{ error }}"
   apply_the_crds: Apply the CRDs of the operator's version with `kubectl apply -f crds/`.
   probe_status_refused: >-
@@ -92,8 +93,9 @@ reasons:
       carried_over:
         severity: note
         message: >-
-          Results from before the last edit or run-now: {{ count }}. They count until a new run
-          gives a verdict there.
+          {% if count > 1 %}{{ count }} results, such as that of{% else %}The result of{% endif %}
+          {{ resource }} on {{ node }}{{ ", are" if count > 1 else " is" }} from before the last
+          edit or run-now. Such a result counts until a new run gives a verdict there.
         fix: *when_free
 
   DeviceUnhealthy:
