@@ -107,6 +107,11 @@ class Case:
         return next((each for each in holders if each.pod == self.evidence.pod), None)
 
     @property
+    def label_due(self) -> float:
+        """The time by which the exporter's own timing has a series name the burner."""
+        return self.collect + self.fits[0].longest_gap + CLOCK_SKEW_S
+
+    @property
     def taken_at(self) -> float:
         """The time of the first sample that names a later pod, if one does."""
         holders = self.telemetry.holders or []

@@ -35,7 +35,7 @@ class Found:
     def rendered(self, source: Source) -> Finding:
         """In words for a cluster or for one machine."""
         facts = self.facts | {"local": source is not Source.PROMETHEUS, "reader": source.reader}
-        plain = finding(self.reason, self.variant, **facts)
+        plain = finding(self.reason, self.variant, accepted=self.accepted, **facts)
         changes: dict[str, object] = {"severity": self.severity, "accepted": self.accepted or None}
         if self.accepted or any(map(facts.get, REMARKS)):
             remarks = {name: facts.get(name) for name in REMARKS} | {"accepted": self.accepted}

@@ -82,10 +82,18 @@ class Measurer:
             # Another clock than the store's stamps the samples, as it can behind Thanos.
             evidence = evidence.adding(clocks=Clocks(node=evidence.clocks.node))
             found = self._read_device(evidence, bool(queries), now)
+        own, waited = found.telemetry.cadence, now - _end_of_load(evidence, now)
+        if own and self._reach(evidence) + CLOCK_MARGIN_S < min(waited, rest_wait(own)):
+            # This device is slower than the one that the hold was chosen for.
+            found = self._read_device(evidence.adding(cadence=own), bool(queries), now)
         evidence = evidence.adding(telemetry=found.telemetry)
         if queries and _reached_the_telemetry(judge(evidence)):
             return evidence.adding(dashboard=self._run_queries(evidence, found, queries, now))
         return evidence
+
+    def _reach(self, evidence: Evidence) -> float:
+        """How far past the load to read. After an outage, later tenants are of no interest."""
+        return max(rest_wait(evidence.cadence), rest_wait(self.fallback))
 
     def _read_device(self, evidence: Evidence, has_queries: bool, now: float) -> device.Found:
         report, phases, cadence = evidence.burner, _phases(evidence), evidence.cadence
@@ -93,8 +101,7 @@ class Measurer:
         assert report.device
         ended, offset = _end_of_load(evidence, now), _store_offset(evidence)
         start = ended - (phases[-1].end - phases[0].start) - 2 * sample_wait_seconds(cadence)
-        # After a long outage of the operator, later tenants are of no interest.
-        end = min(now, ended + max(rest_wait(cadence), rest_wait(self.fallback)))
+        end = min(now, ended + self._reach(evidence))
         request = Request(
             report,
             report.device,

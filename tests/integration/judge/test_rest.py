@@ -4,9 +4,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.judge.device import ORIGIN
 from benchmarks.judge.play import judged
+from benchmarks.judge.stack import Stack
 from benchmarks.judge.world import Tenant
+from migprobe.api.evidence import Cadence
 from migprobe.judge import judge
+from migprobe.measure.loop import Measurer
 from tests.support.scenes import Scene
 from tests.unit.judge.test_worlds import PLAIN
 
@@ -53,6 +57,30 @@ def test_the_next_tenant_is_no_phantom():
 
 def test_a_tenant_whose_label_is_slow_is_no_phantom_once_the_device_was_idle():
     assert judge(evidence(after=1)).verdict == "Passed"
+
+
+@pytest.mark.parametrize("lag", [0, 45, 75, 100])
+def test_the_next_tenant_is_no_phantom_where_all_labels_are_slow(lag):
+    for seed in range(8):
+        scene = Scene(seed, hold=63, next_tenant=0.9)
+        samples = scene.samples()
+        samples += ([samples[-1][0] + 15 * n, 0.9 - n // 2 % 3 / 250] for n in range(1, 12))
+        times = [time for time, _ in samples]
+        ours, theirs = (next(each for each in times if each >= e + lag) for e in (0, 129))
+        holders = [
+            BURNER | {"first": ours, "last": max(each for each in times if each <= 128)},
+            {"pod": "a/tenant", "label": "pod", "first": theirs, "last": times[-1]},
+        ]
+        telemetry = {"series": [scene.series() | {"samples": samples}], "holders": holders}
+        assert judge(scene.evidence(telemetry, pod="m/burner")).verdict == "Passed"
+
+
+def test_a_device_that_is_slower_than_expected_is_read_until_it_must_be_idle():
+    stuck, gpu, _ = judged(replace(PLAIN, faults=("ActiveAtRest",), collect=60, variant=1))
+    fast, stack = Cadence(collect_seconds=1, scrape_seconds=1), Stack(gpu)
+    stack.now = ORIGIN + gpu.end + 400
+    judgement = Measurer(stack, fast).look(stuck.evidence.adding(cadence=fast), [], stack.now)
+    assert judgement.reason == "ActiveAtRest"
 
 
 @pytest.mark.parametrize(("accept", "verdict"), [([], "Failed"), (["ActiveAtRest"], "Passed")])

@@ -202,9 +202,9 @@ CASES = [
         "held by a tenant",
     ),
     (
-        "NoFreeDevice/tainted",
-        Scene().evidence(unscheduled="0/1", taints=["team"]),
-        "the taint team",
+        "NoFreeDevice",
+        Scene().evidence(unscheduled="taint {master}, 3 Insufficient", taints=["master"]),
+        "taint {master}, 3 Insufficient",
     ),
     ("ResourceNotOffered/no_node", offers(nodes=0), "No node matches"),
     ("ResourceNotOffered/nothing", offers(), "no NVIDIA resource"),

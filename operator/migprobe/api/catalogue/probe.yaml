@@ -86,13 +86,13 @@ phrases:
     {% if accepted %}Accepted:{% endif %}
     {% if in_duplicate %}In a duplicate of the series:{% endif %}
     {{ message }}
-    {% if rest_not_seen %}Rest was not seen:
+    {% if rest_not_seen %}No idle reading:
       {% if rest_not_seen == "NoCluster" %}without a cluster, nothing tells when the device is free.
       {% elif rest_not_seen == "NoPodLabels" %}no pod labels tell when the device is free.
       {% elif rest_not_seen == "NextTenant" %}the next pod came at once.
       {% elif rest_not_seen == "StillNamed" %}the series went on naming the burner.
-      {% else %}there are no samples of it.{% endif %}
-    {% elif at_rest %}At rest it read {{ at_rest.reading | percent }}.{% endif %}
+      {% else %}there are no samples after the load.{% endif %}
+    {% elif at_rest %}When idle it read {{ at_rest.reading | percent }}.{% endif %}
     {% if agreeing %}Queries that follow the load: {{ agreeing | join(", ") }}.{% endif %}
 
   # A report's headline, and what takes its place while there is no verdict.
@@ -203,17 +203,13 @@ reasons:
         The pod found no place within `burner.startTimeout`, or within 5 s on a given node.
         Evidence: the scheduler's explanation, or the pod's scheduling gates. How sure: certain.
     fix: >-
-      Wait until a device is free. If a taint is in the way, add it to the chart's
-      burner.tolerations. {% include "run_again" %}
+      If the GPU nodes have a taint, add it to the chart's burner.tolerations. Otherwise wait until
+      a device is free. {% include "run_again" %}
     message: "No {{ resource }} became free for the burner: {{ why }}"
     variants:
       busy:
         message: Every {{ resource }} that the burner could take is held by a tenant.
         fix: Wait until one is free. {% include "run_again" %}
-      tainted:
-        message: >-
-          No {{ resource }} became free for the burner, which does not tolerate the taint
-          {{ taints | join(", ") }}.
       gated:
         message: >-
           A queue did not admit the burner, which still had the gate {{ gates | join(", ") }}.
@@ -713,7 +709,7 @@ reasons:
         message: &scaled '{% include "scaled" %}'
         fix: >-
           {% include "tell_scales_apart" %} {{ usual_fix }} Until then,
-          {% if local %}use this query in{% else %}add this reason to spec.accept, and use this query
+          {% if local or accepted %}use this query in{% else %}add this reason to spec.accept, and use this query
           in spec.queries and{% endif %} dashboards, for this layout only: {{ query }}
 
   ScaledToWholeGpu:

@@ -44,9 +44,8 @@ def pod_was_placed(evidence: Evidence) -> Found | None:
         return found(Reason.NO_FREE_DEVICE, "gated", gates=evidence.scheduling_gates)
     if evidence.held_by_tenants:
         return found(Reason.NO_FREE_DEVICE, "busy", resource=resource)
-    if evidence.taints:
-        return found(Reason.NO_FREE_DEVICE, "tainted", resource=resource, taints=evidence.taints)
-    return found(Reason.NO_FREE_DEVICE, resource=resource, why=why)
+    # A taint that the scheduler names may be that of a node without GPUs.
+    return found(Reason.NO_FREE_DEVICE, resource=resource, why=why, taints=evidence.taints)
 
 
 def pod_kept_its_device(evidence: Evidence) -> Found | None:

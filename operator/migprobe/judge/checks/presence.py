@@ -61,7 +61,7 @@ def pod_labels_are_on_time(case: Case) -> Found | None:
     gone = next((time for time, _ in fit.samples if time > ours.last), case.load.end)
     if gone < case.load.end - CLOCK_SKEW_S and not fit.could_be_healthy:
         return found(Reason.TELEMETRY_LATE, "labels_early", early=case.load.end - gone)
-    due = case.collect + fit.longest_gap + CLOCK_SKEW_S
+    due = case.label_due
     if ours.first <= due:
         return None
     if fit.could_be_healthy and not any(each.first <= due < each.last for each in holders):

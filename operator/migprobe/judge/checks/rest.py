@@ -44,16 +44,18 @@ def rest_of(case: Case, fit: SeriesFit) -> AtRest | Unseen:
     # One idle sample settles it. Whatever follows may be a tenant whose label is slow.
     if idle := [each for each in after if each[1] <= case.tolerance * level.reported]:
         return AtRest(idle[0][1], is_active=False, until=idle[0][0])
+    # Where the burner's label was slow to come, the next tenant's is too.
+    taken_at = case.taken_at - (burner.first if burner.first > case.label_due else 0)
     # No window of our own load reads above the second level once that has shown.
-    free = (e for e in after if burner.last + case.collect < e[0] < case.taken_at - case.collect)
+    free = (e for e in after if burner.last + case.collect < e[0] < taken_at - case.collect)
     if risen := [each for each in free if each[1] > level.reported + RISE + 2 * fit.scatter]:
         return AtRest(risen[-1][1], is_active=True, until=risen[-1][0])
     begins = max(each.rest_from for each in fit.alignments)
-    is_taken = case.taken_at < math.inf
+    is_taken = taken_at < math.inf
     if is_taken:
         # No later sample can undo a finding, so allow for a window of two intervals.
         begins += case.collect
-        after = [each for each in after if each[0] < case.taken_at]
+        after = [each for each in after if each[0] < taken_at]
     time, value = after[-1] if after else (-math.inf, 0)
     # A label that outstays the burner can hide a tenant, but a tenant's value would move.
     free_from = (
