@@ -11,7 +11,8 @@ import promql_parser as ql
 import requests
 
 from benchmarks.cli.store import Backfilled
-from migprobe.prometheus.client import Prometheus, PrometheusSettings
+from migprobe.prometheus.access import PrometheusSettings
+from migprobe.prometheus.client import Prometheus
 from migsandbox.loopback import LOOPBACK
 from migsandbox.processes import Processes
 

@@ -7,7 +7,8 @@ from contextlib import closing, contextmanager
 import pytest
 import requests
 
-from migprobe.prometheus.client import Prometheus, PrometheusSettings
+from migprobe.prometheus.access import PrometheusSettings
+from migprobe.prometheus.client import Prometheus
 from migsandbox.loopback import LOOPBACK, get
 from migsandbox.processes import Processes
 

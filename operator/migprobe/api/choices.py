@@ -1,6 +1,8 @@
-"""Enums that the command line offers. Apart from the models, so that --help loads no pydantic."""
+"""What the command line offers. Apart from the models, so that --help loads no pydantic."""
 
 from enum import StrEnum
+
+MIN_TOLERANCE, DEFAULT_TOLERANCE, MAX_TOLERANCE = 0.03, 0.1, 0.4
 
 
 class Load(StrEnum):

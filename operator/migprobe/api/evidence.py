@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from migprobe.api.burner import BurnerReport, Share
+from migprobe.api.choices import MAX_TOLERANCE, MIN_TOLERANCE
 from migprobe.api.findings import Level, ProbeReason
 from migprobe.api.model import Model, Name, ObjectName, QueryText, Text
 
@@ -309,7 +310,7 @@ class Evidence(Model):
     """The version of the evidence's format."""
     resource: str
     """The resource that was asked for."""
-    tolerance: float = Field(ge=0.03, le=0.4)
+    tolerance: float = Field(ge=MIN_TOLERANCE, le=MAX_TOLERANCE)
     """The relative error that was allowed."""
     accept: list[ProbeReason] = []
     """The known defects that were accepted."""

@@ -13,6 +13,10 @@ LONG_DURATION_PATTERN = "^([0-9]{1,4}h)?([0-9]{1,4}m)?([0-9]{1,4}s)?$"
 UNIT_SECONDS = {"h": 3600, "m": 60, "s": 1}
 
 
+class Unreadable(Exception):
+    """A user's file cannot be used. The message names the cause."""
+
+
 class Model(BaseModel):
     """camelCase on the wire. A field's docstring is its text in `kubectl explain`."""
 

@@ -10,7 +10,7 @@ import yaml
 from pydantic import ValidationError
 
 from migprobe.api.evidence import Evidence
-from migprobe.api.model import first_problem
+from migprobe.api.model import Unreadable, first_problem
 from migprobe.api.resources import ProbeRun, UtilizationProbe
 
 MAX_BYTES = 1 << 20
@@ -24,10 +24,6 @@ EXPECTED = "expected a UtilizationProbe or ProbeRun, as from `kubectl get -o yam
 DECORATION = re.compile(r"^(```.*|[^\s:]*(:\S*)?[$#>] +(kubectl|oc|k) .*)$", re.MULTILINE)
 NOT_BLANK = re.compile(r"\S")
 _BAD_VALUE = (ValueError, TypeError, LookupError, ArithmeticError, AttributeError)
-
-
-class Unreadable(Exception):
-    """The message names the cause."""
 
 
 class _Loader(yaml.SafeLoader):

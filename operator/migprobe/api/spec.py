@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from migprobe.api.choices import Coverage, Load
+from migprobe.api.choices import DEFAULT_TOLERANCE, MAX_TOLERANCE, MIN_TOLERANCE, Coverage, Load
 from migprobe.api.findings import ACCEPTABLE, ProbeReason
 from migprobe.api.model import DURATION_PATTERN, LONG_DURATION_PATTERN, Model
 
@@ -111,10 +111,11 @@ class Work(Model):
     """The time at each of the two load levels, from 5s to 10m. Left out, it follows from the
     measured collect and scrape intervals: 63s for the exporter's defaults."""
     tolerance: float = Field(
-        default=0.1,
+        default=DEFAULT_TOLERANCE,
         # Not `minimum`: the API server compares a whole number with it as an integer, and takes 0.
         json_schema_extra=_cel(
-            "self >= 0.03 && self <= 0.4", "must be from 0.03 to 0.4, such as 0.1 for 10%"
+            f"self >= {MIN_TOLERANCE} && self <= {MAX_TOLERANCE}",
+            f"must be from {MIN_TOLERANCE} to {MAX_TOLERANCE}, such as 0.1 for 10%",
         ),
     )
     """How far a reading may be from the true load, as a share of that load: from 0.03 to 0.4. At

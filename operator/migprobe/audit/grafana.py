@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from migprobe.api.model import Unreadable
 from migprobe.promql.placeholders import with_stand_ins
 
 MAX_BYTES = 20_000_000
@@ -18,15 +19,15 @@ class Target(NamedTuple):
 
 
 def targets_in(data: bytes) -> list[Target]:
-    """Raises ValueError, with the cause."""
+    """Raises Unreadable."""
     if len(data) > MAX_BYTES:
-        raise ValueError(f"it is larger than {MAX_BYTES // 10**6} MB; {EXPECTED}")
+        raise Unreadable(f"it is larger than {MAX_BYTES // 10**6} MB; {EXPECTED}")
     try:
         found = list(_walk(json.loads(data), "", ""))
     except (ValueError, RecursionError) as error:
-        raise ValueError(f"it is not JSON ({error}); {EXPECTED}") from None
+        raise Unreadable(f"it is not JSON ({error}); {EXPECTED}") from None
     if not found:
-        raise ValueError(EXPECTED)
+        raise Unreadable(EXPECTED)
     return found
 
 

@@ -2,16 +2,14 @@
 
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from migprobe.cli.exit_codes import give_up
 from migprobe.cli.explain import conclude
+from migprobe.cli.files import opened
 from migprobe.cli.output import Output, Verbose
-
-if TYPE_CHECKING:
-    from migprobe.audit.grafana import Target
 
 SHORTEST_S, QUIET_S = 240, 2
 
@@ -60,9 +58,11 @@ def audit(
 
     from migprobe.api.model import first_problem, seconds
     from migprobe.audit import diagnosis as audits
+    from migprobe.audit import grafana
     from migprobe.audit.fleet import Fleet
-    from migprobe.prometheus.access import read_credentials
-    from migprobe.prometheus.client import Prometheus, PrometheusSettings, Rejected, Unreachable
+    from migprobe.prometheus.access import PrometheusSettings, read_credentials
+    from migprobe.prometheus.answers import Rejected, Unreachable
+    from migprobe.prometheus.client import Prometheus
 
     namespace, _, name = (pod or "").partition("/")
     if pod is not None and (dashboard or not (namespace and name)):
@@ -98,11 +98,13 @@ def audit(
 
     try:
         if dashboard:
-            diagnosis = audits.of_dashboard(fleet, _targets(dashboard))
+            with opened(dashboard) as source:
+                queries = grafana.targets_in(source.read(grafana.MAX_BYTES + 1))
+            diagnosis = audits.of_dashboard(fleet, queries)
+        elif pod:
+            diagnosis = audits.of_pod(fleet, namespace, name)
         else:
-            diagnosis = (
-                audits.of_pod(fleet, namespace, name) if pod else audits.of_fleet(fleet, progress)
-            )
+            diagnosis = audits.of_fleet(fleet, progress)
     except (Unreachable, Rejected) as error:
         diagnosis = audits.unanswered(error)
     conclude(diagnosis, output, verbose)
@@ -116,17 +118,3 @@ def _mapping(option: str, pairs: list[str] | None) -> dict[str, str]:
         if mapping.setdefault(name, value) != value:
             give_up(f"{option} has two values for {name!r}")
     return mapping
-
-
-def _targets(file: Path) -> "list[Target]":
-    from migprobe.api.model import one_line
-    from migprobe.audit.grafana import MAX_BYTES, targets_in
-
-    name = one_line(str(file), 200)
-    try:
-        with file.open("rb") as source:
-            return targets_in(source.read(MAX_BYTES + 1))
-    except OSError as error:
-        give_up(f"cannot read {name}: {error.strerror}")
-    except ValueError as error:
-        give_up(f"{name}: {one_line(str(error), 400)}")

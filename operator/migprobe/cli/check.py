@@ -7,8 +7,9 @@ from typing import Annotated
 
 import typer
 
-from migprobe.api.choices import Load
+from migprobe.api.choices import DEFAULT_TOLERANCE, Load
 from migprobe.cli.exit_codes import BY_VERDICT, give_up
+from migprobe.cli.load_options import Hold, LoadKind, Tolerance
 from migprobe.cli.output import Output, Verbose, progress, show
 from migprobe.cli.report import Format, write_report
 
@@ -26,11 +27,9 @@ def check(
             "default is the first of $CUDA_VISIBLE_DEVICES, or else 0.",
         ),
     ] = None,
-    load: Annotated[Load, typer.Option(help="The kind of work.")] = Load.TENSOR,
-    hold: Annotated[
-        str | None, typer.Option(metavar="DURATION", help="At each level, from 5s to 10m.")
-    ] = None,
-    tolerance: Annotated[float, typer.Option(min=0.03, max=0.4, help="Of the true load.")] = 0.1,
+    load: LoadKind = Load.TENSOR,
+    hold: Hold = None,
+    tolerance: Tolerance = DEFAULT_TOLERANCE,
     force: Annotated[bool, typer.Option("--force", help="Load a device that is in use.")] = False,
     report: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also draw the result, as HTML.")

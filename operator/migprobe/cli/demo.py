@@ -15,6 +15,7 @@ import typer
 
 from migprobe.api.choices import Load
 from migprobe.cli.exit_codes import BY_VERDICT, give_up
+from migprobe.cli.load_options import LoadKind
 from migprobe.cli.output import Output, Verbose, progress, show
 from migsandbox.errors import SandboxError
 
@@ -48,7 +49,7 @@ def demo(
             "`--fault list` names them.",
         ),
     ] = None,
-    load: Annotated[Load, typer.Option(help="The kind of work.")] = Load.TENSOR,
+    load: LoadKind = Load.TENSOR,
     keep: Annotated[
         bool, typer.Option("--keep", help="Stay up until Ctrl-C, and print the kubeconfig.")
     ] = False,

@@ -1,12 +1,11 @@
 """`migprobe explain`"""
 
 import sys
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from migprobe.cli.exit_codes import give_up
+from migprobe.cli.files import STDIN, name_of, opened, size_of
 from migprobe.cli.output import Output, Verbose
 
 if TYPE_CHECKING:
@@ -35,26 +34,19 @@ def explain(
     Exit code: 0 no finding is an error, 1 one is, 3 the input proves nothing either way, 2 usage
     error, or a file that is empty, binary, unknown or too large.
     """
-    from migprobe.api.model import one_line
     from migprobe.explain.diagnosis import diagnose
     from migprobe.explain.observations import Observations
-    from migprobe.explain.readers import Unreadable, check_size, read
+    from migprobe.explain.readers import check_size, read
 
     seen, sources = Observations(), []
     for file in dict.fromkeys(files):
-        name = "the input" if file == "-" else one_line(file, 200)
-        try:
-            check_size(size := 0 if file == "-" else Path(file).stat().st_size)
+        with opened(file) as source:
+            check_size(size := size_of(file))
             if size > SLOW_BYTES:
-                typer.echo(f"Reading {size // 10**6} MB from {name}.", err=True)
-            if file == "-" and sys.stdin.isatty():
+                typer.echo(f"Reading {size // 10**6} MB from {name_of(file)}.", err=True)
+            if file == STDIN and sys.stdin.isatty():
                 typer.echo("Paste the output, then press Ctrl-D.", err=True)
-            with sys.stdin.buffer if file == "-" else Path(file).open("rb") as data:
-                sources.append(read(name, data, seen))
-        except OSError as error:
-            give_up(f"cannot read {name}: {error.strerror}")
-        except Unreadable as error:
-            give_up(f"{name}: {error}")
+            sources.append(read(name_of(file), source, seen))
     seen.finish()
     conclude(diagnose(seen, sources), output, verbose)
 

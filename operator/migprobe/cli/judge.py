@@ -1,12 +1,11 @@
 """`migprobe judge`"""
 
-import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from migprobe.cli.exit_codes import BY_VERDICT, give_up
+from migprobe.cli.exit_codes import BY_VERDICT
+from migprobe.cli.files import opened
 from migprobe.cli.output import Output, Verbose, show
 
 
@@ -29,14 +28,8 @@ def judge(
     from migprobe.api.model import one_line
     from migprobe.judge import judge as judge_evidence
 
-    name = "the input" if file == "-" else one_line(file, 200)
-    try:
-        with sys.stdin.buffer if file == "-" else Path(file).open("rb") as source:
-            resource, evidence = saved.read(source.read(saved.MAX_BYTES + 1))
-    except OSError as error:
-        give_up(f"cannot read {name}: {error.strerror}")
-    except saved.Unreadable as error:
-        give_up(f"{name}: {one_line(str(error), 400)}")
+    with opened(file) as source:
+        resource, evidence = saved.read(source.read(saved.MAX_BYTES + 1))
 
     judgement, stored = judge_evidence(evidence), resource["status"]
     status = judgement.as_status().to_wire()

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 import typer
 
 from migprobe.cli.exit_codes import BY_VERDICT, give_up
+from migprobe.cli.files import STDIN, name_of, opened, refusing_unreadable, size_of
 from migprobe.cli.kube import Context, Kubeconfig, in_cluster, probe_name
 
 if TYPE_CHECKING:
@@ -62,15 +63,12 @@ def report(
     Exit code: 0 Passed, 1 Failed, 3 Inconclusive, Skipped or no verdict, 2 usage error or
     unreadable file.
     """
-    from migprobe.api.model import one_line
-
-    origin = "the input" if file == "-" else one_line(file, 200)
-    if file == "-" or os.path.lexists(file) or re.search(LIKE_A_FILE, file):
-        objects = _read(file, origin)
+    if file == STDIN or os.path.lexists(file) or re.search(LIKE_A_FILE, file):
+        objects = _read(file)
     else:
         name = probe_name(file)
         objects = in_cluster(kubeconfig, context, lambda cluster: _fetch(cluster, name))
-    write_report(objects, origin, output, redact, to)
+    write_report(objects, name_of(file), output, redact, to)
 
 
 async def _fetch(cluster: "Cluster", name: str) -> list[dict[str, Any]]:
@@ -92,20 +90,17 @@ def write_report(
     objects: Sequence[dict[str, Any]], origin: str, output: Format, redact: bool, to: Path | None
 ) -> NoReturn:
     """`objects` are a probe or a run, then the probe's runs. Errors call them `origin`."""
-    from migprobe.api.saved import Unreadable
     from migprobe.report import render
     from migprobe.report.facts import report_of
     from migprobe.report.redact import redacted
 
-    try:
+    with refusing_unreadable(origin):
         facts = report_of(objects)
-    except Unreadable as error:
-        _refuse(origin, error)
     if redact:
         facts = redacted(facts)
     draw = {Format.HTML: render.html, Format.MARKDOWN: render.markdown, Format.JSON: render.json}
     data = draw[output](facts).encode()
-    if to is None and output is Format.HTML and _on_a_terminal():
+    if to is None and output is Format.HTML and sys.stdout.isatty():
         to = Path(re.sub(r"^\W|[^\w.-]", "_", facts.name[:200], flags=re.ASCII) + ".html")
     if to is None:
         typer.echo(data, nl=False)
@@ -120,26 +115,10 @@ def write_report(
     )
 
 
-def _on_a_terminal() -> bool:
-    return sys.stdout.isatty()
-
-
-def _read(file: str, origin: str) -> list[dict[str, Any]]:
+def _read(file: str) -> list[dict[str, Any]]:
     from migprobe.api import saved
 
     limit = saved.MAX_LIST_BYTES
-    try:
-        if file != "-":
-            saved.check_size(Path(file).stat().st_size, limit)
-        with sys.stdin.buffer if file == "-" else Path(file).open("rb") as source:
-            return saved.read_all(source.read(limit + 1), limit)
-    except OSError as error:
-        give_up(f"cannot read {origin}: {error.strerror}")
-    except saved.Unreadable as error:
-        _refuse(origin, error)
-
-
-def _refuse(origin: str, error: Exception) -> NoReturn:
-    from migprobe.api.model import one_line
-
-    give_up(f"{origin}: {one_line(str(error), 400)}")
+    with opened(file) as source:
+        saved.check_size(size_of(file), limit)
+        return saved.read_all(source.read(limit + 1), limit)

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from migprobe.api.choices import Coverage, Load
+from migprobe.api.choices import DEFAULT_TOLERANCE, Coverage, Load
 from migprobe.cli.exit_codes import BY_VERDICT, give_up
 from migprobe.cli.kube import Context, Kubeconfig, Timeout, in_cluster, probe_name, timeout_seconds
+from migprobe.cli.load_options import Hold, LoadKind, Tolerance
 from migprobe.cli.output import Output, Verbose, progress, show
 
 if TYPE_CHECKING:
@@ -31,11 +32,9 @@ def run(
         Repeated, typer.Option("--selector", "-l", metavar="LABEL=VALUE", help="Of the nodes.")
     ] = None,
     coverage: Annotated[Coverage, typer.Option(help="Which devices.")] = Coverage.ONE_NODE,
-    load: Annotated[Load, typer.Option(help="The kind of work.")] = Load.TENSOR,
-    hold: Annotated[
-        str | None, typer.Option(metavar="DURATION", help="At each level, from 5s to 10m.")
-    ] = None,
-    tolerance: Annotated[float, typer.Option(min=0.03, max=0.4, help="Of the true load.")] = 0.1,
+    load: LoadKind = Load.TENSOR,
+    hold: Hold = None,
+    tolerance: Tolerance = DEFAULT_TOLERANCE,
     query: Annotated[
         Repeated, typer.Option(metavar="PROMQL", help="A dashboard's query to judge. Up to four.")
     ] = None,

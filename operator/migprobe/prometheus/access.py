@@ -9,15 +9,14 @@ from pathlib import Path
 from typing import Annotated, Self
 from urllib.parse import quote, quote_plus, urlsplit
 
-from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import ConfigDict, Field, field_validator, model_validator
 
-from migprobe.api.model import Model, one_line, seconds
+from migprobe.api.model import Model, Seconds, one_line
 
 QUOTED_BYTES = 500
 MASKED_LENGTH = 8
 """Any part of a secret that is this long is masked, since a server may echo only a part."""
 
-Seconds = Annotated[int, BeforeValidator(lambda value: seconds(str(value))), Field(ge=1)]
 HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]
 HeaderValue = Annotated[str, Field(pattern=r"^[!-~][ -~]*$")]
 # Names that begin with two underscores are Prometheus's own.

@@ -17,8 +17,6 @@ from migprobe.prometheus.session import QuerySession
 from migprobe.promql.parsing import has_name_pattern
 from migprobe.promql.rows import Row
 
-__all__ = ["Prometheus", "PrometheusSettings", "Rejected", "Row", "Unreachable"]
-
 # Answers are a few kilobytes, and compressing each costs Prometheus more than the query.
 HEADERS = {"Accept": "application/json", "Accept-Encoding": "identity", "User-Agent": "migprobe"}
 # Most stores ignore the others' parameters.

@@ -6,8 +6,7 @@ from enum import StrEnum
 
 from migprobe.api.choices import Coverage
 from migprobe.api.findings import ProbeReason, Verdict
-from migprobe.api.model import Model
-from migprobe.api.saved import Unreadable
+from migprobe.api.model import Model, Unreadable
 from migprobe.api.status import Covered, ProbeStatus
 from migprobe.planner.carry_over import carry_over
 from migprobe.planner.history import TargetHistory

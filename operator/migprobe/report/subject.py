@@ -6,9 +6,9 @@ from typing import Literal, TypeVar
 from pydantic import Field, ValidationError
 
 from migprobe.api.findings import Verdict
-from migprobe.api.model import Json, Model, first_problem
+from migprobe.api.model import Json, Model, Unreadable, first_problem
 from migprobe.api.resources import ProbeRun, UtilizationProbe
-from migprobe.api.saved import EXPECTED, Unreadable
+from migprobe.api.saved import EXPECTED
 from migprobe.api.spec import ProbeSpec
 from migprobe.api.status import ProbeStatus
 from migprobe.planner.records import Record

@@ -14,7 +14,8 @@ from migprobe.api.wording import phrase
 from migprobe.cli import app
 from migprobe.dcgm.correction import corrected_query, factor_query
 from migprobe.dcgm.queries import sizes
-from migprobe.prometheus.client import Prometheus, PrometheusSettings
+from migprobe.prometheus.access import PrometheusSettings
+from migprobe.prometheus.client import Prometheus
 from migprobe.promql.placeholders import expand
 from migprobe.rules import recording as rules
 from migsandbox.guard import PASSWORD, USERNAME

@@ -21,7 +21,9 @@ from prometheus_api_client.prometheus_connect import PrometheusConnect
 from pydantic import ValidationError
 
 from migprobe.controller.settings import Settings
-from migprobe.prometheus.client import Prometheus, PrometheusSettings, Rejected, Unreachable
+from migprobe.prometheus.access import PrometheusSettings
+from migprobe.prometheus.answers import Rejected, Unreachable
+from migprobe.prometheus.client import Prometheus
 from migsandbox.loopback import LOOPBACK, reserve_port
 
 OK = b"HTTP/1.0 200 OK\r\n\r\n"

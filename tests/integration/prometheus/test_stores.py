@@ -7,7 +7,10 @@ from contextlib import closing
 
 import pytest
 
-from migprobe.prometheus.client import Prometheus, PrometheusSettings, Rejected, Row, Unreachable
+from migprobe.prometheus.access import PrometheusSettings
+from migprobe.prometheus.answers import Rejected, Unreachable
+from migprobe.prometheus.client import Prometheus
+from migprobe.promql.rows import Row
 from migsandbox import prometheus as sandbox
 from migsandbox.guard import PASSWORD, USERNAME
 from migsandbox.pki import Authority

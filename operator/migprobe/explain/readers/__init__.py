@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import IO, Protocol
 
 from migprobe.api.diagnosis import Source, UnreadLine
-from migprobe.api.model import one_line
+from migprobe.api.model import Unreadable, one_line
 from migprobe.explain.observations import Observations
 from migprobe.explain.readers import api_json, paste
 from migprobe.explain.readers.dmon import Dmon
@@ -27,10 +27,6 @@ EXPECTED = (
     "expected the DCGM exporter's metrics or log, Prometheus's console or API output, nvidia-smi "
     "(the table, -q, -q -x, -L or CSV), dcgmi dmon, or /proc/driver/nvidia/params"
 )
-
-
-class Unreadable(Exception):
-    """A file cannot be used. The message names the cause."""
 
 
 class Reader(Protocol):
