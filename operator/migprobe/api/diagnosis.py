@@ -15,7 +15,7 @@ class UnreadLine(Model):
     text: str
 
 
-class Source(Model):
+class SourceFile(Model):
     """A file that `explain` read."""
 
     name: str
@@ -33,7 +33,7 @@ class Diagnosis(Model):
     findings: list[PassiveFinding]
     next: list[str]
     """What to collect or run next."""
-    sources: list[Source]
+    sources: list[SourceFile]
 
     @classmethod
     def of(
@@ -43,7 +43,7 @@ class Diagnosis(Model):
         findings: Iterable[PassiveFinding],
         next: Iterable[str],
         measured: bool,
-        sources: Iterable[Source] = (),
+        sources: Iterable[SourceFile] = (),
     ) -> "Diagnosis":
         """`measured` says whether there was activity to check. Without it, silence is no pass."""
         ranked = sorted(findings, key=lambda each: list(Severity).index(each.severity))

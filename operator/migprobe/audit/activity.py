@@ -96,7 +96,7 @@ def idle(fleet: Fleet) -> Iterator[PassiveFinding]:
         yield passive_finding(Reason.ALLOCATED_BUT_IDLE, "pods", subjects=found, minutes=minutes)
 
 
-def hollow(fleet: Fleet) -> Iterator[PassiveFinding]:
+def few_sms_busy(fleet: Fleet) -> Iterator[PassiveFinding]:
     sm, engine = fleet.metrics(Role.SM), fleet.metrics(Role.UTIL, Role.ENGINE)
     few = {s: f"(0 < {fleet.over_time(PEAK, sm, seconds=s)} <= {HOLLOW_SM})" for s in fleet.windows}
     busy = (f"{few[s]} and {fleet.over_time(MEAN, engine, seconds=s)} >= {FULL}" for s in few)

@@ -9,7 +9,7 @@ from migprobe.audit.fleet import Fleet
 
 CHECKS = (
     *(series.xids, series.throttling, series.missing),
-    *(activity.stuck, activity.out_of_range, activity.capped, activity.idle, activity.hollow),
+    *(activity.stuck, activity.out_of_range, activity.capped, activity.idle, activity.few_sms_busy),
     *(series.duplicates, series.pod_labels, series.shared, series.mig_notes),
 )
 QUERIES_AT_ONCE = 3

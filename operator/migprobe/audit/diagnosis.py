@@ -8,7 +8,7 @@ from migprobe.api.wording import phrase
 from migprobe.audit import panels, workload
 from migprobe.audit.checks import CHECKS, run_checks
 from migprobe.audit.fleet import Fleet
-from migprobe.audit.grafana import Target
+from migprobe.audit.grafana import PanelQuery
 from migprobe.dcgm.fields import LEVELS
 
 
@@ -34,10 +34,10 @@ def of_pod(fleet: Fleet, namespace: str, pod: str) -> Diagnosis:
     return Diagnosis.of(gpus, slices, findings, _proof(findings), measured=True)
 
 
-def of_dashboard(fleet: Fleet, targets: Iterable[Target]) -> Diagnosis:
+def of_dashboard(fleet: Fleet, queries: Iterable[PanelQuery]) -> Diagnosis:
     if not fleet.known:
         return _inconclusive(phrase("no_dcgm_series"))
-    findings, unjudged, checked = panels.check(fleet, targets)
+    findings, unjudged, checked = panels.check(fleet, queries)
     steps = [phrase("panels_not_judged", panels=unjudged)] if unjudged else []
     steps.append(phrase("queries_checked", checked=checked))
     diagnosis = Diagnosis.of(*fleet.counts, findings, steps, measured=bool(checked))

@@ -11,14 +11,14 @@ MAX_BYTES = 20_000_000
 EXPECTED = "expected a Grafana dashboard's JSON, with PromQL queries in its panels"
 
 
-class Target(NamedTuple):
+class PanelQuery(NamedTuple):
     panel: str
     unit: str
     expr: str
     """With a stand-in for each variable."""
 
 
-def targets_in(data: bytes) -> list[Target]:
+def queries_in(data: bytes) -> list[PanelQuery]:
     """Raises Unreadable."""
     if len(data) > MAX_BYTES:
         raise Unreadable(f"it is larger than {MAX_BYTES // 10**6} MB; {EXPECTED}")
@@ -31,7 +31,7 @@ def targets_in(data: bytes) -> list[Target]:
     return found
 
 
-def _walk(node: Any, panel: str, unit: str) -> Iterator[Target]:
+def _walk(node: Any, panel: str, unit: str) -> Iterator[PanelQuery]:
     if isinstance(node, list):
         for child in node:
             yield from _walk(child, panel, unit)
@@ -39,7 +39,7 @@ def _walk(node: Any, panel: str, unit: str) -> Iterator[Target]:
         if "title" in node:
             panel, unit = str(node["title"]), _unit(node)
         if isinstance(expr := node.get("expr"), str) and expr.strip():
-            yield Target(panel or "untitled", unit, with_stand_ins(expr))
+            yield PanelQuery(panel or "untitled", unit, with_stand_ins(expr))
         yield from _walk([v for k, v in node.items() if k != "annotations"], panel, unit)
 
 

@@ -9,7 +9,7 @@ import promql_parser as ql
 
 from migprobe.api.findings import PassiveFinding, Reason, passive_finding
 from migprobe.audit.fleet import Fleet
-from migprobe.audit.grafana import Target
+from migprobe.audit.grafana import PanelQuery
 from migprobe.dcgm.fields import ENGINE_ACTIVE, EVENTS, RATIOS, field_of, is_activity, is_dcgm
 from migprobe.dcgm.queries import SLICE, WHOLE
 from migprobe.promql.build import either, equals, matcher
@@ -19,7 +19,7 @@ from migprobe.promql.placeholders import VARIABLE
 PER_SLICE = re.compile(r"gpu_i_id|.*pod(_name)?|" + VARIABLE, re.IGNORECASE)
 
 
-class Cause(NamedTuple):
+class PanelFault(NamedTuple):
     """Why a panel is empty or wrong: a variant in the catalogue, and what is at fault."""
 
     variant: str
@@ -27,37 +27,39 @@ class Cause(NamedTuple):
     label: str = ""
 
 
-Why = Callable[[Selector], Cause | None]
+Why = Callable[[Selector], PanelFault | None]
 
 
-def check(fleet: Fleet, targets: Iterable[Target]) -> tuple[list[PassiveFinding], list[str], int]:
+def check(
+    fleet: Fleet, panel_queries: Iterable[PanelQuery]
+) -> tuple[list[PassiveFinding], list[str], int]:
     """The findings, the panels that could not be judged, and how many queries were checked."""
-    causes: list[tuple[str, Reason, Cause]] = []
+    causes: list[tuple[str, Reason, PanelFault]] = []
     unjudged, checked = [], 0
     mixed = bool(fleet.size_factor and fleet.count(f"{fleet.size_factor} > 1"))
     _, slices = fleet.counts
     why_empty = partial(_why_empty, fleet, cache(fleet.count))
-    for target in targets:
+    for panel_query in panel_queries:
         try:
-            tree = parse(target.expr)
+            tree = parse(panel_query.expr)
         except ValueError:
-            if "dcgm_" in target.expr.lower():
-                unjudged.append(target.panel)
+            if "dcgm_" in panel_query.expr.lower():
+                unjudged.append(panel_query.panel)
             continue
         if _hides_its_metric(tree):
-            unjudged.append(target.panel)
+            unjudged.append(panel_query.panel)
             continue
         if not _selectors(tree):
             continue
         checked += 1
         if cause := _empty(tree, why_empty):
-            causes.append((target.panel, Reason.QUERY_EMPTY, cause))
+            causes.append((panel_query.panel, Reason.QUERY_EMPTY, cause))
             continue
         if cause := _empty(tree, _not_on_mig):
-            cause = Cause("not_on_future_mig", cause.metric)
-            causes.append((target.panel, Reason.QUERY_EMPTY, cause))
-        wrong = _wrong(tree, target.unit, bool(slices), mixed)
-        causes += ((target.panel, Reason.QUERY_DISAGREES, each) for each in wrong)
+            cause = PanelFault("not_on_future_mig", cause.metric)
+            causes.append((panel_query.panel, Reason.QUERY_EMPTY, cause))
+        wrong = _wrong(tree, panel_query.unit, bool(slices), mixed)
+        causes += ((panel_query.panel, Reason.QUERY_DISAGREES, each) for each in wrong)
     facts = {"mig": bool(slices), "activity": next(iter(fleet.activity), ENGINE_ACTIVE)}
     findings = [
         passive_finding(reason, variant, panel=panel, metric=metric, label=label, **facts)
@@ -78,7 +80,7 @@ def _hides_its_metric(tree: ql.Expr) -> bool:
     return set(names) == {VARIABLE} or any("dcgm" in name.lower() for name in vague)
 
 
-def _empty(tree: ql.Expr, why: Why) -> Cause | None:
+def _empty(tree: ql.Expr, why: Why) -> PanelFault | None:
     match tree:
         case ql.BinaryExpr() if str(tree.op) == "or":
             return _empty(tree.rhs, why) and _empty(tree.lhs, why)
@@ -100,12 +102,12 @@ def _for_whole_gpus(selector: Selector) -> bool:
     return any(name.upper().startswith("GPU_I_") for name in empty)
 
 
-def _not_on_mig(selector: Selector) -> Cause | None:
+def _not_on_mig(selector: Selector) -> PanelFault | None:
     absent = field_of(selector.name).absent_on_mig and not _for_whole_gpus(selector)
-    return Cause("not_on_mig", selector.name) if absent else None
+    return PanelFault("not_on_mig", selector.name) if absent else None
 
 
-def _why_empty(fleet: Fleet, count: Callable[[str], int], selector: Selector) -> Cause | None:
+def _why_empty(fleet: Fleet, count: Callable[[str], int], selector: Selector) -> PanelFault | None:
     metric, matchers = selector.name, selector.matchers
     # Such a panel is meant for whole GPUs, or to be empty while all is well.
     if _for_whole_gpus(selector) or field_of(metric).role in EVENTS:
@@ -117,30 +119,30 @@ def _why_empty(fleet: Fleet, count: Callable[[str], int], selector: Selector) ->
     fixed = [matcher(*e) for e in matchers if VARIABLE not in e.value and e.name != "__name__"]
     for chosen, variant in (([], "no_metric"), (fixed, "no_labels")):
         if not count(either(fleet.select(named, *chosen, scope) for scope in scopes)):
-            return Cause(variant, metric)
+            return PanelFault(variant, metric)
     by_pod = any(e.name in ("pod", "namespace") and VARIABLE in e.value for e in matchers)
     if by_pod and fleet.pod_label and fleet.pod_label != "pod":
-        return Cause("pod_label", label=fleet.pod_label)
+        return PanelFault("pod_label", label=fleet.pod_label)
     return None
 
 
-def _wrong(tree: ql.Expr, unit: str, mig: bool, mixed: bool) -> Iterator[Cause]:
+def _wrong(tree: ql.Expr, unit: str, mig: bool, mixed: bool) -> Iterator[PanelFault]:
     if any(map(is_activity, Outline.of_tree(tree).rated)):
-        yield Cause("rate")
+        yield PanelFault("rate")
     for node in nodes_of(tree):
         if not (isinstance(node, ql.AggregateExpr) and _merges_slices(node)):
             continue
         metrics = [each.name for each in _selectors(node)]
         ratio = any(field_of(metric).role in RATIOS for metric in metrics)
         if str(node.op) == "sum" and (card := [m for m in metrics if field_of(m).card_wide]):
-            yield Cause("sums_card" if mig else "sums_card_without_mig", card[0])
+            yield PanelFault("sums_card" if mig else "sums_card_without_mig", card[0])
         elif ratio and str(node.op) == "sum" and not _divided(node, tree):
-            yield Cause("sums_ratios" if mig else "sums_ratios_without_mig")
+            yield PanelFault("sums_ratios" if mig else "sums_ratios_without_mig")
         elif ratio and str(node.op) == "avg" and mixed:
-            yield Cause("averages_sizes")
+            yield PanelFault("averages_sizes")
     roles = {field_of(each.name).role for each in _selectors(tree)}
     if unit == "percent" and roles <= {*RATIOS} and not _times_100(tree):
-        yield Cause("percent")
+        yield PanelFault("percent")
 
 
 def _operations(tree: ql.Expr, operator: str) -> list[ql.BinaryExpr]:

@@ -99,7 +99,7 @@ def audit(
     try:
         if dashboard:
             with opened(dashboard) as source:
-                queries = grafana.targets_in(source.read(grafana.MAX_BYTES + 1))
+                queries = grafana.queries_in(source.read(grafana.MAX_BYTES + 1))
             diagnosis = audits.of_dashboard(fleet, queries)
         elif pod:
             diagnosis = audits.of_pod(fleet, namespace, name)

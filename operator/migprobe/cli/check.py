@@ -46,7 +46,7 @@ def check(
     Exit code: 0 Passed, 1 Failed, 3 Inconclusive or Skipped, 2 usage or set-up error.
     """
     from migprobe.local import devices
-    from migprobe.local.checking import Check, Sampler
+    from migprobe.local.checking import LocalCheck, Sampler
     from migprobe.local.exporter import ExporterScraper
     from migprobe.local.nvml import NvmlCounters
 
@@ -55,7 +55,7 @@ def check(
     try:
         chosen = devices.choose(device)
         sampler: Sampler = ExporterScraper(exporter) if exporter else NvmlCounters(chosen)
-        job = Check(chosen.uuid, sampler, load, held, tolerance, progress())
+        job = LocalCheck(chosen.uuid, sampler, load, held, tolerance, progress())
         run = job.run(lambda: None if force else devices.usage_of(chosen))
     except devices.CannotCheck as error:
         give_up(str(error))

@@ -183,15 +183,15 @@ def _follow(sandbox: "Sandbox", name: str, say: Say) -> Any:
     from migprobe.api.resources import API_VERSION
 
     path = f"/apis/{API_VERSION}/utilizationprobes/{name}"
-    deadline, said = time.monotonic() + GIVE_UP_AFTER_S, None
+    deadline, shown = time.monotonic() + GIVE_UP_AFTER_S, None
     while time.monotonic() < deadline:
         sandbox.processes.check()
         # Cheaper to poll than kubectl, which then gives the probe as a user would see it.
         status = (sandbox.control_plane.read(path) or {}).get("status", {})
         if "verdict" in status:
             return sandbox.get("utilizationprobe", name)
-        if (message := status.get("message", said)) != said:
-            said = message
+        if (message := status.get("message", shown)) != shown:
+            shown = message
             say(f"{status['conditions'][0]['reason']}: {message}")
         time.sleep(POLL_S)
     log = sandbox.operator_log()

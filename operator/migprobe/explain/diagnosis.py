@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from migprobe.api.diagnosis import Diagnosis, Source
+from migprobe.api.diagnosis import Diagnosis, SourceFile
 from migprobe.api.findings import PassiveFinding, Reason, Severity
 from migprobe.api.wording import phrase
 from migprobe.dcgm.fields import Role
@@ -18,13 +18,15 @@ STEP_FOR_CLUE = {
 }
 
 
-def diagnose(seen: Observations, sources: Iterable[Source]) -> Diagnosis:
+def diagnose(seen: Observations, sources: Iterable[SourceFile]) -> Diagnosis:
     findings = findings_in(seen)
     measured = any(activity(each) is not None for each in seen.devices())
     profile = next((each.profile for gpu in seen.gpus.values() for each in caps(gpu)), "")
     steps = next_steps(seen, findings, measured, mixed_sizes=bool(profile))
-    said = (phrase(step, profile=profile) for step in steps)
-    return Diagnosis.of(seen.gpu_count(), seen.slice_count(), findings, said, measured, sources)
+    sentences = (phrase(step, profile=profile) for step in steps)
+    return Diagnosis.of(
+        seen.gpu_count(), seen.slice_count(), findings, sentences, measured, sources
+    )
 
 
 def next_steps(

@@ -57,15 +57,15 @@ class Tool(IntEnum):
     EXPORTER = auto()
 
 
-class Run(NamedTuple):
-    """One tool's output, in one file and after one command. Two runs may be hours apart."""
+class Invocation(NamedTuple):
+    """One tool's output, in one file and after one command. Two may be hours apart."""
 
     tool: Tool
     number: int
 
 
 class Trace(dict[str, "array[float]"]):
-    """One run's samples of each activity, in order. A blank is NaN."""
+    """One invocation's samples of each activity, in order. A blank is NaN."""
 
     __slots__ = ()
 
@@ -93,15 +93,15 @@ class Device:
     ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
     """The lowest and the highest value of each metric."""
     marks: defaultdict[Mark, set[str]] = field(default_factory=lambda: defaultdict(set))
-    traces: dict[Run, Trace] = field(default_factory=dict)
+    traces: dict[Invocation, Trace] = field(default_factory=dict)
     _peaks: dict[Role, float] | None = None
 
-    def record_activity(self, metric: str, value: float | None, run: Run) -> None:
+    def record_activity(self, metric: str, value: float | None, invocation: Invocation) -> None:
         """Records a value, and keeps its order and origin, which a peak hides."""
         self.record(metric, value)
-        if run not in self.traces:
-            self.traces[run] = Trace()
-        samples = self.traces[run].setdefault(metric, array("d"))
+        if invocation not in self.traces:
+            self.traces[invocation] = Trace()
+        samples = self.traces[invocation].setdefault(metric, array("d"))
         samples.append(math.nan if value is None or is_blank(value) else value)
 
     def record(self, metric: str, value: float | None) -> None:
@@ -199,11 +199,11 @@ class Gpu:
             for metric, ends in theirs.ranges.items():
                 for value in ends:
                     mine.record(metric, value)
-            for run, trace in theirs.traces.items():
+            for invocation, trace in theirs.traces.items():
                 for metric, values in trace.items():
-                    mine.traces.setdefault(run, Trace()).setdefault(metric, array("d")).extend(
-                        values
-                    )
+                    mine.traces.setdefault(invocation, Trace()).setdefault(
+                        metric, array("d")
+                    ).extend(values)
             for mark, texts in theirs.marks.items():
                 mine.marks[mark] |= texts
 
@@ -217,11 +217,11 @@ class Observations:
     """Lines were left out, so an absence proves nothing."""
     mentions: int = 0
     """A count of the things that were understood."""
-    runs: int = 0
+    invocations: int = 0
     """A count of the files and the commands."""
 
-    def run_of(self, tool: Tool) -> Run:
-        return Run(tool, self.runs)
+    def invocation_of(self, tool: Tool) -> Invocation:
+        return Invocation(tool, self.invocations)
 
     def gpu(self, identity: Identity) -> Gpu:
         self.mentions += 1

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from migprobe.api.catalogue import PASSIVE
-from migprobe.api.diagnosis import Diagnosis, Source
+from migprobe.api.diagnosis import Diagnosis, SourceFile
 from migprobe.api.findings import PassiveFinding, Severity
 from migprobe.api.wording import counted
 
@@ -44,7 +44,7 @@ def _findings(findings: list[PassiveFinding]) -> Iterator[Text]:
         yield from (Text(f"  {line}") for line in (*messages, f"Fix: {fix}"))
 
 
-def _source(source: Source) -> Iterator[Text]:
+def _source(source: SourceFile) -> Iterator[Text]:
     lines = f"{counted(source.lines, 'line')}, {source.unread:,} not understood"
     yield Text(f"\nRead {source.name} as {', '.join(source.formats)}: {lines}")
     yield from (Text(f"  line {each.line}: {each.text}") for each in source.first_unread)

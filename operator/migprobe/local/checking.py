@@ -43,7 +43,7 @@ class Sampler(Protocol):
 
 
 @dataclass(frozen=True)
-class Check:
+class LocalCheck:
     uuid: str
     sampler: Sampler
     load: Load

@@ -35,7 +35,7 @@ BYPASSED = {
 }
 
 
-class State(StrEnum):
+class LayerState(StrEnum):
     PASSED = "passed"
     FAILED = "failed"
     INCONCLUSIVE = "inconclusive"
@@ -48,7 +48,7 @@ class State(StrEnum):
 class Link(Model):
     layer: Layer = Field(exclude=True)
     title: str = Field(serialization_alias="layer")
-    state: State
+    state: LayerState
     detail: str = ""
     reasons: list[ProbeReason] = []
 
@@ -71,17 +71,17 @@ def chain_of(status: Status, has_queries: bool) -> list[Link]:
         if faults:
             return in_state(state=_state_of(faults[0]), reasons=_reasons(faults))
         if layer in unused:
-            return in_state(state=State.NOT_USED, detail=unused[layer])
+            return in_state(state=LayerState.NOT_USED, detail=unused[layer])
         if layer not in checked:
-            return in_state(state=State.NOT_REACHED)
+            return in_state(state=LayerState.NOT_REACHED)
         warnings = _reasons([each for each in own if each.severity is Severity.WARNING])
-        return in_state(state=State.PASSED, detail=PROVEN[layer], reasons=warnings)
+        return in_state(state=LayerState.PASSED, detail=PROVEN[layer], reasons=warnings)
 
     links = [link(layer) for layer in LAYERS]
     if source is Source.NVML:
         # The judge calls whatever gave the samples the exporter.
         at = LAYERS.index(Layer.EXPORTER)
-        bypassed = {"state": State.NOT_USED, "detail": BYPASSED[source], "reasons": []}
+        bypassed = {"state": LayerState.NOT_USED, "detail": BYPASSED[source], "reasons": []}
         nvml = links[at].model_copy(update={"title": "NVML"})
         links[at : at + 1] = nvml, links[at].model_copy(update=bypassed)
     return links
@@ -125,9 +125,13 @@ def _blamed(finding: Finding, source: Source) -> Layer:
     return Layer.EXPORTER if direct else finding.layer
 
 
-def _state_of(fault: Finding) -> State:
-    doubts = {Verdict.INCONCLUSIVE: State.INCONCLUSIVE, Verdict.SKIPPED: State.SKIPPED}
-    return State.ACCEPTED if fault.accepted else doubts.get(fault.reason.verdict, State.FAILED)
+def _state_of(fault: Finding) -> LayerState:
+    doubts = {Verdict.INCONCLUSIVE: LayerState.INCONCLUSIVE, Verdict.SKIPPED: LayerState.SKIPPED}
+    return (
+        LayerState.ACCEPTED
+        if fault.accepted
+        else doubts.get(fault.reason.verdict, LayerState.FAILED)
+    )
 
 
 def _reasons(findings: Sequence[Finding]) -> list[Reason]:

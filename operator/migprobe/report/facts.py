@@ -22,14 +22,14 @@ from migprobe.api.status import (
     Target,
 )
 from migprobe.report import headline
-from migprobe.report.chain import Link, State, chain_of
+from migprobe.report.chain import LayerState, Link, chain_of
 from migprobe.report.grid import Cell, cells_of
-from migprobe.report.subject import Subject, records_of, subject_of
+from migprobe.report.subject import ProbeOrRun, records_of, subject_of
 
 STATE_OF: dict[type, str] = {Stage: "Under way", StalledReason: "Stalled"}
 
 
-class Fleet(Model):
+class FleetResults(Model):
     coverage: Covered
     causes: list[CauseCount]
     worst: list[Target]
@@ -57,13 +57,15 @@ class Report(Model):
     findings: list[Finding]
     chain: list[Link] | None = None
     evidence: Evidence | None = None
-    fleet: Fleet | None = None
+    fleet: FleetResults | None = None
     node: str | None = Field(default=None, exclude=True)
     """A run's spec.node, which its message may name before the evidence does."""
 
     @property
     def load_is_proven(self) -> bool:
-        return any((k.layer, k.state) == (Layer.DEVICE, State.PASSED) for k in self.chain or [])
+        return any(
+            (k.layer, k.state) == (Layer.DEVICE, LayerState.PASSED) for k in self.chain or []
+        )
 
 
 def report_of(objects: Sequence[Json]) -> Report:
@@ -97,10 +99,10 @@ def _situation(status: Status) -> Situation | None:
     return next((each for each in situations if each in reasons), None)
 
 
-def _fleet(probe: Subject, objects: Sequence[Json]) -> Fleet:
+def _fleet(probe: ProbeOrRun, objects: Sequence[Json]) -> FleetResults:
     status = probe.status
     assert status.coverage
-    return Fleet(
+    return FleetResults(
         coverage=status.coverage,
         causes=status.causes or [],
         worst=status.worst or [],

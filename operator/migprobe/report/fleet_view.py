@@ -7,19 +7,19 @@ from dataclasses import dataclass
 from math import ceil, sqrt
 
 from migprobe.api.findings import Reason, Verdict
-from migprobe.report.facts import Fleet
-from migprobe.report.grid import Cell, Mark, differences
+from migprobe.report.facts import FleetResults
+from migprobe.report.grid import Cell, TargetState, differences
 from migprobe.report.headline import meaning
 from migprobe.report.tables import Table, utc
 
 LISTED_SINGLY = 40
 """Above this many nodes, those that are alike share a row."""
-Entry = tuple[Mark, Reason | None, int]
-RANK = {mark: index for index, mark in enumerate(Mark)}
+Entry = tuple[TargetState, Reason | None, int]
+RANK = {state: index for index, state in enumerate(TargetState)}
 
 
 @dataclass(frozen=True)
-class Row:
+class GridRow:
     nodes: list[str]
     cells: tuple[tuple[Entry, ...], ...]
     """For each profile, how many targets have each state and reason."""
@@ -30,19 +30,19 @@ class Map:
     profile: str
     columns: int
     rows: int
-    squares: dict[Mark, list[tuple[int, int, str]]]
+    squares: dict[TargetState, list[tuple[int, int, str]]]
     """The column, row and name of each node, by its worst state."""
 
 
 @dataclass(frozen=True)
 class Grid:
     profiles: list[str]
-    rows: list[Row]
+    rows: list[GridRow]
     maps: list[Map]
-    missing: dict[Mark, int]
+    missing: dict[TargetState, int]
 
 
-def grid_of(fleet: Fleet) -> Grid | None:
+def grid_of(fleet: FleetResults) -> Grid | None:
     if not fleet.targets:
         return None
     by_node: dict[str, dict[str, list[Cell]]] = defaultdict(lambda: defaultdict(list))
@@ -52,10 +52,10 @@ def grid_of(fleet: Fleet) -> Grid | None:
     resources = sorted({cell.resource for cell in fleet.targets})
     many = len(nodes) > LISTED_SINGLY
 
-    rows: dict[object, Row] = {}
+    rows: dict[object, GridRow] = {}
     for node in nodes:
         cells = tuple(_entries(by_node[node][resource]) for resource in resources)
-        rows.setdefault(cells if many else node, Row([], cells)).nodes.append(node)
+        rows.setdefault(cells if many else node, GridRow([], cells)).nodes.append(node)
     maps = (_map(each, [(node, by_node[node][each]) for node in nodes]) for each in resources)
     return Grid(
         profiles=[*map(profile_of, resources)],
@@ -80,14 +80,14 @@ def _entries(cells: Sequence[Cell]) -> tuple[Entry, ...]:
     return tuple(sorted(entries, key=lambda entry: (RANK[entry[0]], entry[1] or "")))
 
 
-def _worst_first(row: Row) -> tuple[int, int]:
+def _worst_first(row: GridRow) -> tuple[int, int]:
     return min(RANK[state] for cell in row.cells for state, *_ in cell), -len(row.nodes)
 
 
 def _map(resource: str, nodes: Sequence[tuple[str, list[Cell]]]) -> Map:
     """A node has the same place on every map."""
     columns = 10 * ceil(sqrt(2 * len(nodes)) / 10)
-    squares: dict[Mark, list[tuple[int, int, str]]] = defaultdict(list)
+    squares: dict[TargetState, list[tuple[int, int, str]]] = defaultdict(list)
     for index, (node, cells) in enumerate(nodes):
         if cells:
             worst = min((cell.state for cell in cells), key=RANK.__getitem__)
@@ -95,7 +95,7 @@ def _map(resource: str, nodes: Sequence[tuple[str, list[Cell]]]) -> Map:
     return Map(profile_of(resource), columns, ceil(len(nodes) / columns), squares)
 
 
-def rounds(fleet: Fleet) -> Iterator[tuple[str, str]]:
+def rounds(fleet: FleetResults) -> Iterator[tuple[str, str]]:
     covered = fleet.coverage
     if each := fleet.round:
         ended = f"ended {utc(each.finished_at)}" if each.finished_at else "under way"
@@ -114,7 +114,7 @@ def rounds(fleet: Fleet) -> Iterator[tuple[str, str]]:
         yield "Passed only on a repeat", f"{covered.flaky:,}"
 
 
-def causes(fleet: Fleet) -> Table:
+def causes(fleet: FleetResults) -> Table:
     rows = [
         [each.reason, f"{each.targets:,}", each.verdict, each.reason.layer, meaning(each.reason)]
         for each in fleet.causes
@@ -122,11 +122,11 @@ def causes(fleet: Fleet) -> Table:
     return Table(["Reason", "Targets", "Verdict", "Layer", "Meaning"], rows)
 
 
-def worst(fleet: Fleet) -> Table:
+def worst(fleet: FleetResults) -> Table:
     rows = [[t.node or "", profile_of(t.resource), t.reason, t.run, utc(t.at)] for t in fleet.worst]
     return Table(["Node", "Profile", "Reason", "Run", "Judged"], rows)
 
 
-def slow(fleet: Fleet) -> Table:
+def slow(fleet: FleetResults) -> Table:
     rows = [[t.node or "", profile_of(t.resource), t.run, f"{t.speed:.0%}"] for t in fleet.slow]
     return Table(["Node", "Profile", "Run", "Of its peers' speed"], rows)

@@ -14,7 +14,7 @@ from migprobe.planner.records import ALARMING, Record
 from migprobe.planner.targets import MAX_TARGETS, TargetKey
 
 
-class Mark(StrEnum):
+class TargetState(StrEnum):
     """The states of status.coverage, the worst first."""
 
     FAILED = "failed"
@@ -30,7 +30,7 @@ class Cell(Model):
 
     node: str | None
     resource: str
-    state: Mark
+    state: TargetState
     reason: ProbeReason | None = None
     run: str | None = None
 
@@ -39,32 +39,34 @@ def cells_of(status: ProbeStatus, coverage: Coverage, runs: Iterable[Record]) ->
     assert status.coverage
     first = status.round.revision.first_round if status.round else 0
     runs = list(runs)
-    by_place: dict[TargetKey, list[Record]] = defaultdict(list)
+    by_target: dict[TargetKey, list[Record]] = defaultdict(list)
     for run in runs:
         if run.attempt.round >= first:
-            by_place[TargetKey.of(run, coverage)].append(run)
+            by_target[TargetKey.of(run, coverage)].append(run)
     carried: dict[TargetKey, list[Record]] = defaultdict(list)
     listed = {each.run for each in status.worst or []}
     for run in carry_over(runs, status.round.revision).failures if status.round else ():
         # Under OneNode, only the status tells whether the probe still matches the run's node.
         if coverage is not Coverage.ONE_NODE or run.name in listed:
             carried[TargetKey.of(run, coverage)].append(run)
-    tracks = [
-        TargetHistory(place, _width(each), each, carried[place]) for place, each in by_place.items()
+    histories = [
+        TargetHistory(key, _width(each), each, carried[key]) for key, each in by_target.items()
     ]
-    tracks = [track for track in tracks if not _has_left(track, status)]
-    if sum(track.width - len(track.runs) for track in tracks) > MAX_TARGETS:
+    histories = [history for history in histories if not _has_left(history, status)]
+    if sum(history.width - len(history.runs) for history in histories) > MAX_TARGETS:
         raise Unreadable(f"its runs' spec.attempt.size add up to over {MAX_TARGETS:,} targets")
-    dated = sorted((each for track in tracks for each in _cells(track)), key=lambda each: each[0])
+    dated = sorted(
+        (each for history in histories for each in _cells(history)), key=lambda each: each[0]
+    )
     cells = _aged([cell for _, cell in dated], status.coverage)
     return sorted(cells, key=lambda cell: (cell.node or "", cell.resource, cell.run or ""))
 
 
-def differences(cells: Sequence[Cell], covered: Covered) -> dict[Mark, int]:
+def differences(cells: Sequence[Cell], covered: Covered) -> dict[TargetState, int]:
     """How many more targets the status has of each state. A pending one may have no run yet."""
     counts = Counter(cell.state for cell in cells)
-    more = {mark: getattr(covered, mark) - counts[mark] for mark in Mark}
-    return {mark: count for mark, count in more.items() if count}
+    more = {state: getattr(covered, state) - counts[state] for state in TargetState}
+    return {state: count for state, count in more.items() if count}
 
 
 def _width(runs: Sequence[Record]) -> int:
@@ -73,13 +75,13 @@ def _width(runs: Sequence[Record]) -> int:
     return min(max(size, 1), MAX_TARGETS)
 
 
-def _has_left(track: TargetHistory, status: ProbeStatus) -> bool:
+def _has_left(history: TargetHistory, status: ProbeStatus) -> bool:
     """Runs stay in the history when their node or resource goes, and no longer count."""
     if (current := status.round) is None:
         return False
-    if track.missed_a_round(current):
+    if history.missed_a_round(current):
         return True
-    failure, causes = track.failure, status.causes or []
+    failure, causes = history.failure, status.causes or []
     if failure is None or failure.at > (current.finished_at or current.started_at).timestamp():
         return False
     listed = {each.run for each in status.worst or [] if each.reason is failure.reason}
@@ -87,29 +89,29 @@ def _has_left(track: TargetHistory, status: ProbeStatus) -> bool:
     return len(listed) == due and failure.name not in listed
 
 
-def _cells(track: TargetHistory) -> Iterator[tuple[float, Cell]]:
-    """As fleet.tally counts them, each with its time."""
+def _cells(history: TargetHistory) -> Iterator[tuple[float, Cell]]:
+    """As planner.tally counts them, each with its time."""
 
-    def cell(state: Mark, run: Record | None) -> Cell:
+    def cell(state: TargetState, run: Record | None) -> Cell:
         reason, name = (run.reason, run.name) if run else (None, None)
-        node = track.key.node or (run.node if run else None)
-        return Cell(node=node, resource=track.key.offer, state=state, reason=reason, run=name)
+        node = history.key.node or (run.node if run else None)
+        return Cell(node=node, resource=history.key.offer, state=state, reason=reason, run=name)
 
-    for run in track.verdicts:
-        yield run.at, cell(Mark(str(run.verdict).lower()), run)
-    skipped = next((run for run in track.last_finished if run.verdict is Verdict.SKIPPED), None)
-    was_skipped = track.last_finished and not track.unconfirmed
-    blank = cell(Mark.SKIPPED, skipped) if was_skipped else cell(Mark.PENDING, None)
-    for _ in range(track.width - len(track.verdicts)):
-        yield min(run.at for run in track.runs), blank
+    for run in history.verdicts:
+        yield run.at, cell(TargetState(str(run.verdict).lower()), run)
+    skipped = next((run for run in history.last_finished if run.verdict is Verdict.SKIPPED), None)
+    was_skipped = history.last_finished and not history.unconfirmed
+    blank = cell(TargetState.SKIPPED, skipped) if was_skipped else cell(TargetState.PENDING, None)
+    for _ in range(history.width - len(history.verdicts)):
+        yield min(run.at for run in history.runs), blank
 
 
 def _aged(oldest_first: Sequence[Cell], covered: Covered) -> Iterator[Cell]:
     """The status says how many targets are stale, and those are the oldest of their state."""
-    spare = {mark: -more for mark, more in differences(oldest_first, covered).items() if more < 0}
+    spare = {state: -more for state, more in differences(oldest_first, covered).items() if more < 0}
     stale = covered.stale
     for cell in oldest_first:
         if stale and spare.get(cell.state) and cell.state.capitalize() not in ALARMING:
             stale, spare[cell.state] = stale - 1, spare[cell.state] - 1
-            cell = cell.model_copy(update={"state": Mark.STALE})
+            cell = cell.model_copy(update={"state": TargetState.STALE})
         yield cell

@@ -17,7 +17,7 @@ HEADROOM = 1.12
 
 
 @dataclass(frozen=True)
-class Line:
+class Curve:
     label: str
     style: str
     """reported for the series that decides, else other or sibling."""
@@ -35,7 +35,7 @@ class Label:
 @dataclass(frozen=True)
 class Plot:
     truth: list[Point]
-    lines: list[Line]
+    lines: list[Curve]
     labels: list[Label]
     x_ticks: list[tuple[float, str]]
     y_ticks: list[tuple[float, str]]
@@ -69,7 +69,7 @@ def plot_of(evidence: Evidence | None, proven: bool) -> Plot | None:
 
     return Plot(
         truth=placed(truth),
-        lines=[Line(label, style, placed(samples)) for label, style, samples in drawn],
+        lines=[Curve(label, style, placed(samples)) for label, style, samples in drawn],
         labels=list(_labels(evidence, phases, "true" if proven else "busy", x, y)),
         x_ticks=[(x(tick), f"{tick:g} s") for tick in _ticks(start, end, 7)],
         y_ticks=[(y(tick), f"{100 * tick:g}%") for tick in _ticks(low, high, 5)],

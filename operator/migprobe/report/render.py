@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from migprobe.report import escaping, fixes, fleet_view, tables
 from migprobe.report.chain import source_of
 from migprobe.report.facts import Report
-from migprobe.report.grid import Mark
+from migprobe.report.grid import TargetState
 from migprobe.report.layout import parts_of
 from migprobe.report.plot import plot_of
 
@@ -67,7 +67,7 @@ def _filled(template: str, report: Report) -> str:
         parts=parts_of(evidence) if evidence else [],
         fleet=report.fleet,
         grid=report.fleet and fleet_view.grid_of(report.fleet),
-        marks=list(Mark),
+        marks=list(TargetState),
         tables=tables,
         fleet_view=fleet_view,
     )

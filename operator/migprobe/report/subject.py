@@ -26,7 +26,7 @@ class AnySpec(ProbeSpec):
     node: str | None = None
 
 
-class Subject(Model):
+class ProbeOrRun(Model):
     """Either kind, read as a probe. One that never was in a cluster has little metadata."""
 
     kind: Literal["UtilizationProbe", "ProbeRun"]
@@ -43,7 +43,7 @@ class Subject(Model):
         return 0 <= self.status.observed_generation < (self.metadata.generation or 0)
 
 
-def subject_of(objects: Sequence[Json]) -> Subject:
+def subject_of(objects: Sequence[Json]) -> ProbeOrRun:
     found = [each for each in objects if each.get("kind") == UtilizationProbe.kind] or objects
     if not found:
         raise Unreadable(EXPECTED)
@@ -52,7 +52,7 @@ def subject_of(objects: Sequence[Json]) -> Subject:
             f"it holds {len(found)} of the kind {found[0].get('kind')}: give one run, or one "
             "probe and its runs"
         )
-    subject = _parsed(Subject, found[0])
+    subject = _parsed(ProbeOrRun, found[0])
     status = subject.status
     # If the API server refuses a run's evidence, the operator stores only a finding that says so.
     explains_itself = status.findings and status.verdict is not Verdict.PASSED
@@ -61,7 +61,7 @@ def subject_of(objects: Sequence[Json]) -> Subject:
     return subject
 
 
-def records_of(probe: Subject, objects: Sequence[Json]) -> Iterator[Record]:
+def records_of(probe: ProbeOrRun, objects: Sequence[Json]) -> Iterator[Record]:
     for index, each in enumerate(objects):
         if each.get("kind") == ProbeRun.kind:
             record = Record.of(_parsed(ProbeRun, each, f"items.{index}"))

@@ -14,7 +14,7 @@ from migprobe.api.choices import Load
 from migprobe.api.evidence import Cadence, Evidence, Source
 from migprobe.cli import app
 from migprobe.judge import judge
-from migprobe.local.checking import Check
+from migprobe.local.checking import LocalCheck
 from migprobe.local.devices import CannotCheck, Usage
 from migprobe.local.exporter import ExporterScraper
 from migprobe.report import render
@@ -49,7 +49,7 @@ def checked(fault, folder):
     (variable,) = device_environment(folder, node, node.devices[0]).items()
     burner = ["env", "=".join(variable), sys.executable, "-m", "migsandbox.simulated"]
     with serving(exporter.page) as address:
-        check = Check(
+        check = LocalCheck(
             node.gpu.uuid, ExporterScraper(address), Load.TENSOR, None, 0.1, print, burner
         )
         return check.run(lambda: None)
@@ -90,7 +90,7 @@ def test_a_page_that_is_not_the_exporters_is_refused_before_any_load(page, statu
 def test_a_device_in_use_is_left_alone():
     cadence = Cadence(collect_seconds=1, scrape_seconds=1)
     sampler = SimpleNamespace(source=Source.NVML, measure_cadence=lambda: cadence)
-    check = Check("GPU-1", sampler, Load.TENSOR, None, 0.1, print, ["false"])
+    check = LocalCheck("GPU-1", sampler, Load.TENSOR, None, 0.1, print, ["false"])
     status = check.run(lambda: Usage(held_mib=900))["status"]
     assert (status["verdict"], status["reason"]) == ("Skipped", "NoFreeDevice")
     assert "900" in status["message"]

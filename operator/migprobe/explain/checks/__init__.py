@@ -19,7 +19,7 @@ CHECKS = (
     scaling.whole_gpu,
     series.out_of_range,
     usage.idle,
-    usage.hollow,
+    usage.few_sms_busy,
     usage.shared,
     series.duplicates,
     series.pod_labels,

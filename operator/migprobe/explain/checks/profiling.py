@@ -129,7 +129,11 @@ def tools_disagree(seen: Observations) -> Iterator[PassiveFinding]:
 
 
 def _util(device: Device, tool: Tool) -> float | None:
-    peaks = (trace.peak(Role.UTIL) for run, trace in device.traces.items() if run.tool is tool)
+    peaks = (
+        trace.peak(Role.UTIL)
+        for invocation, trace in device.traces.items()
+        if invocation.tool is tool
+    )
     return max((each for each in peaks if each is not None), default=None)
 
 

@@ -57,16 +57,16 @@ def _looks_like_one_job(seen: Observations, held: list[Device], found: list[Devi
     return everywhere and one_owner and quiet and all(map(holds_memory, held))
 
 
-def hollow(seen: Observations) -> Iterator[PassiveFinding]:
+def few_sms_busy(seen: Observations) -> Iterator[PassiveFinding]:
     found = defaultdict(list)
-    for each in filter(_is_hollow, seen.devices()):
-        variant = "" if any(map(_is_hollow, each.traces.values())) else "separate_readings"
+    for each in filter(_has_few_sms_busy, seen.devices()):
+        variant = "" if any(map(_has_few_sms_busy, each.traces.values())) else "separate_readings"
         found[variant].append(each.subject(each.peak(Role.SM) or 0))
     for variant in sorted(found):
         yield passive_finding(Reason.HOLLOW_LOAD, variant, subjects=Subjects.of(found[variant]))
 
 
-def _is_hollow(readings: Device | Trace) -> bool:
+def _has_few_sms_busy(readings: Device | Trace) -> bool:
     # Any kernel keeps some SM active, so exactly 0 is another moment, or a stuck series.
     return (
         0 < (readings.peak(Role.SM) or 0) <= HOLLOW_SM

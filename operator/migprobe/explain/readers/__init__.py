@@ -5,13 +5,13 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import IO, Protocol
 
-from migprobe.api.diagnosis import Source, UnreadLine
+from migprobe.api.diagnosis import SourceFile, UnreadLine
 from migprobe.api.model import Unreadable, one_line
 from migprobe.explain.observations import Observations
 from migprobe.explain.readers import api_json, paste
 from migprobe.explain.readers.dmon import Dmon
 from migprobe.explain.readers.logs import Log, Params
-from migprobe.explain.readers.series import Series
+from migprobe.explain.readers.series import Metrics
 from migprobe.explain.readers.smi_csv import SmiCsv
 from migprobe.explain.readers.smi_list import SmiList
 from migprobe.explain.readers.smi_query import SmiQuery, SmiXml
@@ -41,14 +41,14 @@ def check_size(size: int) -> None:
         raise Unreadable(f"it is larger than {MAX_BYTES // 10**6} MB: select fewer nodes or fields")
 
 
-def read(name: str, data: IO[bytes], seen: Observations) -> Source:
+def read(name: str, data: IO[bytes], seen: Observations) -> SourceFile:
     """Adds what a file says to `seen`."""
     reading, before = _Reading(seen), seen.mentions
     lines = reading.read(_lines(io.BufferedReader(data)))  # type: ignore[arg-type]
     if seen.mentions == before:
         first = "".join(f' (line {e.line} is "{e.text}")' for e in reading.first_unread[:1])
         raise Unreadable(f"nothing in it is about a GPU{first}; {EXPECTED}")
-    return Source(
+    return SourceFile(
         name=one_line(name, 200),
         formats=list(reading.formats),
         lines=lines,
@@ -73,8 +73,8 @@ class _Reading:
         self.unread = 0
         self.first_unread: list[UnreadLine] = []
         self._seen = seen
-        seen.runs += 1
-        self._series, self._dmon, self._csv = Series(seen), Dmon(seen), SmiCsv(seen)
+        seen.invocations += 1
+        self._series, self._dmon, self._csv = Metrics(seen), Dmon(seen), SmiCsv(seen)
         self._readers: list[Reader] = [
             *(self._series, SmiXml(seen), SmiList(seen), SmiTable(seen), self._dmon),
             *(Params(seen), Log(seen), self._csv, SmiQuery(seen)),
@@ -114,7 +114,7 @@ class _Reading:
             self._series.end()
             self._dmon.expect(command)
             self._csv.expect(command)
-            self._seen.runs += 1
+            self._seen.invocations += 1
             return
         for reader in self._readers:
             if reader.take(line):

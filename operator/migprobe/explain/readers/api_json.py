@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from migprobe.explain.observations import Clue, Observations
-from migprobe.explain.readers.series import ALWAYS, Origin, Series, is_about_a_gpu, metric_named
+from migprobe.explain.readers.series import ALWAYS, Metrics, Origin, is_about_a_gpu, metric_named
 
 FORMAT = "Prometheus API"
 OPENS = re.compile(r'[\[{]\s*([\[{"]|$)|"\w+" ?:')
@@ -14,7 +14,7 @@ ITEM = re.compile(r'\{\s*"(metric|values?|__name__|DCGM_\w+|GPU_I_ID|Hostname|UU
 NO_RESULT = re.compile(r'"result"\s*:\s*\[\s*\]')
 
 
-def read(text: str, series: Series, seen: Observations) -> list[int]:
+def read(text: str, series: Metrics, seen: Observations) -> list[int]:
     """Returns the offsets of the series that it could not read."""
     decoder, position, failures = json.JSONDecoder(), 0, []
     origins: dict[int, Origin] = {}
@@ -33,7 +33,7 @@ def read(text: str, series: Series, seen: Observations) -> list[int]:
     return failures
 
 
-def _add(item: dict[str, Any], series: Series, origins: dict[int, Origin]) -> bool:
+def _add(item: dict[str, Any], series: Metrics, origins: dict[int, Origin]) -> bool:
     # /api/v1/series gives bare sets of labels.
     labels = {name: str(value) for name, value in item.get("metric", item).items()}
     name = labels.pop("__name__", "")

@@ -99,7 +99,9 @@ class Dmon:
             device.gpu.layout_shown = True
         for metric, cell in zip(columns, cells, strict=True):
             if field_of(metric).role in (*LEVELS, Role.PIPE):
-                device.record_activity(metric, number_in(cell), self._seen.run_of(self._tool))
+                device.record_activity(
+                    metric, number_in(cell), self._seen.invocation_of(self._tool)
+                )
             elif metric:
                 device.record_event(metric, number_in(cell))
         return True

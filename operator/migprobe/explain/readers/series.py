@@ -47,7 +47,7 @@ _Occurrence = tuple[Origin, float | None, Span, int]
 """A series with its last value, and the number of the block of one metric's lines it was in."""
 
 
-class Series:
+class Metrics:
     format = "metrics"
 
     def __init__(self, seen: Observations) -> None:
@@ -166,7 +166,7 @@ class Series:
         if not metric:
             return
         if (role := field_of(metric).role) in LEVELS:
-            device.record_activity(metric, value, self._seen.run_of(Tool.EXPORTER))
+            device.record_activity(metric, value, self._seen.invocation_of(Tool.EXPORTER))
         elif role not in EVENTS:
             device.record(metric, value)
         elif not (origin.xid or origin.clock_event or "_EXP_" in metric):

@@ -74,7 +74,7 @@ class SmiCsv:
         for name in COLUMNS.keys() & row.keys():
             metric, value = COLUMNS[name], number_in(row[name])
             if metric == fields.GPU_UTIL:
-                device.record_activity(metric, value, self._seen.run_of(Tool.SMI))
+                device.record_activity(metric, value, self._seen.invocation_of(Tool.SMI))
             else:
                 device.record_event(metric, value)
         device.marks[Mark.SLOWDOWN] |= slowdowns_named(n for n in row if row[n] == "Active")

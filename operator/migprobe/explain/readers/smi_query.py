@@ -60,7 +60,9 @@ class _Sections:
                 (self._slice or whole).record(FB_USED, number_in(value))
                 self._slice = None
             case "utilization", "gpu" | "gpu util":
-                whole.record_activity(GPU_UTIL, number_in(value), self._seen.run_of(Tool.SMI))
+                whole.record_activity(
+                    GPU_UTIL, number_in(value), self._seen.invocation_of(Tool.SMI)
+                )
             case _, "process id" | "pid":
                 self._pid = value
             case "processes" | "process info", "type":

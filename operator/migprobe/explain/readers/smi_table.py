@@ -57,8 +57,8 @@ class SmiTable:
                 self._gpu = self._seen.unnumbered_gpu()
             self._has_usage = True
             self._gpu.device().record(FB_USED, number_in(row["used"] or ""))
-            run = self._seen.run_of(Tool.SMI)
-            self._gpu.device().record_activity(GPU_UTIL, number_in(row["util"]), run)
+            invocation = self._seen.invocation_of(Tool.SMI)
+            self._gpu.device().record_activity(GPU_UTIL, number_in(row["util"]), invocation)
         elif row["slice"]:
             device = self._numbered(row["parent"]).device(row["gi"])
             device.record(FB_USED, float(row["slice_used"]))
