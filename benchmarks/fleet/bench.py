@@ -41,7 +41,9 @@ class Bench:
     peak_rss: int = 0
 
     async def operator(self) -> psutil.Process:
-        ours = self.cluster.each(pods(NAMESPACE), "app.kubernetes.io/name=migprobe", whole=False)
+        ours = self.cluster.each(
+            pods(NAMESPACE), "app.kubernetes.io/name=migprobe", only_metadata=True
+        )
         (name,) = [pod["metadata"]["name"] async for pod in ours]
         return psutil.Process(self.sandbox.pid_of(name))
 

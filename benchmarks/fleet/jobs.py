@@ -41,7 +41,7 @@ async def round_of_jobs(cluster: Cluster, nodes: Sequence[str], settings: Settin
     await for_all(
         nodes, lambda node: cluster.delete(JOBS, f"{node}?propagationPolicy=Background"), 8
     )
-    while [pod async for pod in cluster.each(pods(NAMESPACE), whole=False)]:
+    while [pod async for pod in cluster.each(pods(NAMESPACE), only_metadata=True)]:
         await asyncio.sleep(1)
     return took
 

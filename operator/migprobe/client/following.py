@@ -56,7 +56,7 @@ def measured_nothing(probe: UtilizationProbe) -> bool:
 
 async def follow(cluster: Cluster, name: str, limit: int, say: Callable[[str], None]) -> Json:
     """Returns the finished probe, and tells `say` each change of its progress."""
-    said, line = None, "The API server has not answered."
+    shown, line = None, "The API server has not answered."
     with suppress(TimeoutError):
         async with asyncio.timeout(limit):
             for polls in count():
@@ -73,7 +73,7 @@ async def follow(cluster: Cluster, name: str, limit: int, say: Callable[[str], N
                         return body
                     line, is_routine = progress, polls < QUIET_POLLS and not is_observed(probe)
                 line = one_line(line, TEXT_BYTES)
-                if line != said and not is_routine:
-                    say(said := line)
+                if line != shown and not is_routine:
+                    say(shown := line)
                 await asyncio.sleep(POLL_S)
     raise NoVerdict(f"no verdict after {limit} s. {line}")

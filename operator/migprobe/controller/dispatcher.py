@@ -12,7 +12,7 @@ from migprobe.api.choices import Coverage
 from migprobe.api.model import TEXT_BYTES, one_line
 from migprobe.api.resources import UtilizationProbe
 from migprobe.api.wording import phrase
-from migprobe.controller.inventory import Inventory, Run
+from migprobe.controller.inventory import CachedRun, Inventory
 from migprobe.controller.settings import Settings
 from migprobe.kube.clock import Clock
 from migprobe.kube.cluster import ApiError, Cluster
@@ -55,20 +55,20 @@ class Dispatcher:
         self._due.pop(name, None)
         self.problems.pop(name, None)
 
-    def may_start(self, run: Run) -> bool:
+    def may_start(self, run: CachedRun) -> bool:
         if run.uid not in self._admitted:
             self._admit()
         return run.uid in self._admitted
 
-    def held(self) -> tuple[Slots, list[Run]]:
+    def held(self) -> tuple[Slots, list[CachedRun]]:
         """The slots that are taken, and the runs that wait for one."""
         inventory, slots, waiting = self.inventory, Slots(self.settings.budget), []
         orphans, now = dict(inventory.live_pods), self.clock()
         for run in inventory.unfinished.values():
-            assert run.whole
+            assert run.active
             orphans.pop(run.pod, None)
             pod = inventory.pod_of(run)
-            if pod or run.whole.status.pod or run.uid in self._admitted:
+            if pod or run.active.status.pod or run.uid in self._admitted:
                 placed = pod["spec"].get("nodeName") if pod else None
                 slots.take(
                     placed or run.record.node or self._admitted.get(run.uid), run.record.group
@@ -89,7 +89,7 @@ class Dispatcher:
         await asyncio.gather(*(self._create(*each) for each in chosen))
         return REQUEUE_S if waiting or self._due else None
 
-    def _admit(self) -> tuple[Slots, list[Run]]:
+    def _admit(self) -> tuple[Slots, list[CachedRun]]:
         alive = {run.uid for run in self.inventory.unfinished.values()}
         self._admitted = {uid: node for uid, node in self._admitted.items() if uid in alive}
         slots, waiting = self.held()
@@ -99,9 +99,9 @@ class Dispatcher:
         waiting.sort(key=lambda run: (run.record.attempt.size == 1, run.record.at))
         return slots, [run for run in waiting if not (slots.free and self._try_admit(run, slots))]
 
-    def _try_admit(self, run: Run, slots: Slots) -> bool:
-        assert run.whole
-        nodes = [node.name for node in candidates(run.whole.spec, self.inventory.nodes)]
+    def _try_admit(self, run: CachedRun, slots: Slots) -> bool:
+        assert run.active
+        nodes = [node.name for node in candidates(run.active.spec, self.inventory.nodes)]
         if nodes and not any(slots.has_room(node, run.record.group) for node in nodes):
             return False
         self._admitted[run.uid] = nodes[0] if len(nodes) == 1 else None

@@ -23,23 +23,25 @@ OUR_PODS = ",".join(f"{label}={value}" for label, value in MANAGED_BY.items())
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
+class CachedRun:
     record: Record
     uid: str
     pod: str
     probe: str | None
     is_of_a_fleet: bool
-    whole: ProbeRun | None
+    active: ProbeRun | None
     """The full run until its verdict. A fleet's evidence would not fit in memory."""
 
     @classmethod
-    def of(cls, body: Body) -> "Run":
+    def of(cls, body: Body) -> "CachedRun":
         run = read_run(body)
         is_stalled = any(each.type == "Stalled" for each in run.status.conditions)
         is_over = run.status.verdict or is_stalled or run.metadata.deletion_timestamp
         probe = run.probe.name if run.probe else None
-        whole = None if is_over else run
-        return cls(Record.of(run), run.metadata.uid, pod_name(run), probe, run.is_of_a_fleet, whole)
+        active = None if is_over else run
+        return cls(
+            Record.of(run), run.metadata.uid, pod_name(run), probe, run.is_of_a_fleet, active
+        )
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class Listeners:
     """Callbacks, each with the name of what changed."""
 
     probe: Callable[[str], None]
-    run: Callable[[str, Run], None]
+    run: Callable[[str, CachedRun], None]
     pod: Callable[[str], None]
     """Called with the name of the pod's run."""
     node: Callable[[str], None]
@@ -58,7 +60,7 @@ class Inventory:
         self._notify, self._clock = notify, clock
         self.is_loaded = False
         self.probes = Cache(collection(UtilizationProbe), read_probe, self._probe_changed)
-        self.runs = Cache(collection(ProbeRun), Run.of, self._run_changed)
+        self.runs = Cache(collection(ProbeRun), CachedRun.of, self._run_changed)
         self.pods = Cache(pods(settings.namespace), trimmed, self._pod_changed, OUR_PODS)
         self.bare_nodes = Cache(NODES, Node.of, self._node_changed)
         self.slices = Cache(f"/apis/{dra.API}/resourceslices", dra.Slice.of, self._slice_changed)
@@ -69,7 +71,7 @@ class Inventory:
 
         self.nodes: dict[str, Node] = {}
         """The nodes, with the devices of their ResourceSlices."""
-        self.unfinished: dict[str, Run] = {}
+        self.unfinished: dict[str, CachedRun] = {}
         self.live_pods: dict[str, Json] = {}
         self.burns = BurnTracker()
         self._records: dict[str | None, dict[str, Record]] = defaultdict(dict)
@@ -79,7 +81,7 @@ class Inventory:
     def records_of(self, probe_uid: str | None) -> dict[str, Record]:
         return self._records.get(probe_uid, {})
 
-    def pod_of(self, run: Run) -> Json | None:
+    def pod_of(self, run: CachedRun) -> Json | None:
         """A deleted pod's last state stays until its run has a verdict: it may hold the report."""
         return self.pods.values.get(run.pod) or self._deleted_pods.get(run.pod)
 
@@ -94,7 +96,7 @@ class Inventory:
     def _probe_changed(self, name: str, *_: object) -> None:
         self._notify.probe(name)
 
-    def _run_changed(self, name: str, old: Run | None, new: Run | None) -> None:
+    def _run_changed(self, name: str, old: CachedRun | None, new: CachedRun | None) -> None:
         if old:
             self.unfinished.pop(name, None)
             del self._records[old.record.probe_uid][name]
@@ -102,7 +104,7 @@ class Inventory:
                 del self._records[old.record.probe_uid]
         if new:
             self._records[new.record.probe_uid][name] = new.record
-        if new and new.whole:
+        if new and new.active:
             self.unfinished[name] = new
         elif old:
             self._deleted_pods.pop(old.pod, None)

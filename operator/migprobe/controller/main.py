@@ -11,7 +11,7 @@ from typing import Any
 from migprobe.api.survey import ANNOTATION
 from migprobe.controller.server import serving
 from migprobe.controller.settings import Settings
-from migprobe.controller.telemetry import Telemetry
+from migprobe.controller.telemetry import TelemetryReader
 from migprobe.controller.wiring import Operator
 from migprobe.kube.client import connect
 from migprobe.kube.lease import Lease
@@ -35,7 +35,7 @@ async def serve(settings: Settings, pod_name: str, pod_ip: str) -> None:
     async with connect(configuration) as cluster:
         lease = Lease(cluster, settings.namespace, pod_name, settings.lease_duration, time.time)
         prometheus = Prometheus(settings.prometheus)
-        telemetry = Telemetry(prometheus, settings.cadence, settings.queries_enabled)
+        telemetry = TelemetryReader(prometheus, settings.cadence, settings.queries_enabled)
         guarded = replace(cluster, around_write=lease.guard)
         operator = Operator(guarded, telemetry, settings, time.time)
 

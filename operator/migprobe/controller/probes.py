@@ -103,8 +103,8 @@ class ProbeReconciler:
 
     async def _status_of(self, record: Record, last: LastPass) -> RunStatus:
         in_progress = self.inventory.unfinished.get(record.name)
-        if in_progress and in_progress.whole:
-            return in_progress.whole.status
+        if in_progress and in_progress.active:
+            return in_progress.active.status
         if record.verdict and record in last.shown:
             return last.shown[record]
         body = await self.cluster.get(self.inventory.runs.path, record.name)

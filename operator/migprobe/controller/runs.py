@@ -15,10 +15,10 @@ from migprobe.api.resources import ProbeRun
 from migprobe.api.status import RunStatus, Situation, Stage
 from migprobe.controller.claims import Claims
 from migprobe.controller.dispatcher import Dispatcher
-from migprobe.controller.inventory import Inventory, Run
+from migprobe.controller.inventory import CachedRun, Inventory
 from migprobe.controller.settings import Settings
 from migprobe.controller.status import write_status
-from migprobe.controller.telemetry import Telemetry
+from migprobe.controller.telemetry import TelemetryReader
 from migprobe.judge import Judgement, judge
 from migprobe.kube.clock import Clock
 from migprobe.kube.cluster import ApiError, Cluster, pod_events
@@ -43,7 +43,7 @@ class RunReconciler:
     inventory: Inventory
     dispatcher: Dispatcher
     claims: Claims
-    telemetry: Telemetry
+    telemetry: TelemetryReader
     settings: Settings
     clock: Clock
     refused_since: dict[str, float] = field(default_factory=dict)
@@ -51,20 +51,20 @@ class RunReconciler:
     async def __call__(self, name: str) -> float | None:
         """Returns the seconds until it must run again."""
         known = self.inventory.runs.values.get(name)
-        if known is None or known.whole is None:
+        if known is None or known.active is None:
             self.refused_since.pop(name, None)
             if known:
                 await self._clean_up(known)
             return None
         try:
-            return await self._reconcile(known, known.whole)
+            return await self._reconcile(known, known.active)
         except ApiError as error:
             if not error.is_invalid:
                 raise
-            await self._end_refused(known.whole, error)
+            await self._end_refused(known.active, error)
             return None
 
-    async def _reconcile(self, known: Run, run: ProbeRun) -> float | None:
+    async def _reconcile(self, known: CachedRun, run: ProbeRun) -> float | None:
         try:
             check_selector(run)
         except InvalidSpec as error:
@@ -96,7 +96,7 @@ class RunReconciler:
             # The first release's CRDs lack OperatorError, and this was their reason for it.
             await self._write(run, status(Reason.BURNER_FAILED), Stage.MEASURING)
 
-    async def _step(self, known: Run, run: ProbeRun, evidence: Evidence) -> Step:
+    async def _step(self, known: CachedRun, run: ProbeRun, evidence: Evidence) -> Step:
         if evidence.burner and evidence.burner.device:
             return await self._measure(run, evidence)
         has_started = run.status.pod or self.inventory.pod_of(known)
@@ -123,7 +123,7 @@ class RunReconciler:
             log.warning("Cannot read the Events of %s: %s", pod, error)
             return []
 
-    async def _start(self, known: Run, run: ProbeRun, evidence: Evidence) -> Step | None:
+    async def _start(self, known: CachedRun, run: ProbeRun, evidence: Evidence) -> Step | None:
         """Creates the pod. Returns a step only if it could not."""
         settings, nodes = self.settings, self.inventory.nodes
         if not candidates(run.spec, nodes):
@@ -143,10 +143,10 @@ class RunReconciler:
         return None
 
     async def _create_pod(
-        self, known: Run, run: ProbeRun, cadence: Cadence, choices: Sequence[Node]
+        self, known: CachedRun, run: ProbeRun, cadence: Cadence, choices: Sequence[Node]
     ) -> None:
         inventory, node = self.inventory, choices[0].name if len(choices) == 1 else None
-        queried = any(e.whole and e.whole.spec.queries for e in inventory.unfinished.values())
+        queried = any(e.active and e.active.spec.queries for e in inventory.unfinished.values())
         wanted = Burn(usual_hold(run, cadence), node=node)
         with inventory.burns.reserved(known.pod, wanted, cadence, queried) as burn:
             pod = burner_pod(run, self.settings, cadence, inventory.nodes, burn, self.clock())
@@ -161,7 +161,7 @@ class RunReconciler:
         outcome = await self.telemetry.measure(run.spec, evidence, self.clock())
         return outcome if isinstance(outcome, Judgement) else steps.measuring(evidence, outcome)
 
-    async def _record(self, known: Run, run: ProbeRun, step: Step) -> float | None:
+    async def _record(self, known: CachedRun, run: ProbeRun, step: Step) -> float | None:
         now = self.clock()
         if isinstance(step, Judgement):
             pod = known.pod if self.inventory.pod_of(known) else run.status.pod
@@ -181,7 +181,7 @@ class RunReconciler:
     async def _write(self, run: ProbeRun, status: RunStatus, situation: Situation) -> None:
         await write_status(self.cluster, self.inventory.runs, run, status, situation, self.clock())
 
-    async def _clean_up(self, run: Run) -> None:
+    async def _clean_up(self, run: CachedRun) -> None:
         """Deletes a finished run's pod. An ended one stays, unless a fleet's would pile up."""
         pod, reason = self.inventory.pods.values.get(run.pod), run.record.reason
         if pod is None or "deletionTimestamp" in pod["metadata"]:

@@ -16,7 +16,7 @@ CADENCE_CACHED_S = 300
 
 
 @dataclass(frozen=True)
-class Telemetry:
+class TelemetryReader:
     store: Store
     fallback: Cadence
     queries_enabled: bool

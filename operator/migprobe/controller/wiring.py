@@ -6,13 +6,13 @@ from collections.abc import Awaitable, Callable
 
 from migprobe.controller.claims import Claims
 from migprobe.controller.dispatcher import Dispatcher
-from migprobe.controller.inventory import Inventory, Listeners, Run
+from migprobe.controller.inventory import CachedRun, Inventory, Listeners
 from migprobe.controller.labels import Labeller
 from migprobe.controller.metrics import Snapshot
 from migprobe.controller.probes import ProbeReconciler
 from migprobe.controller.runs import RunReconciler
 from migprobe.controller.settings import Settings
-from migprobe.controller.telemetry import Telemetry
+from migprobe.controller.telemetry import TelemetryReader
 from migprobe.kube.clock import Clock
 from migprobe.kube.cluster import ApiError, Cluster
 from migprobe.kube.queue import WorkQueue
@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 
 class Operator:
     def __init__(
-        self, cluster: Cluster, telemetry: Telemetry, settings: Settings, clock: Clock
+        self, cluster: Cluster, telemetry: TelemetryReader, settings: Settings, clock: Clock
     ) -> None:
         self._cluster, self._settings = cluster, settings
         listeners = Listeners(self._on_probe, self._on_run, self._on_pod, self._on_node)
@@ -106,8 +106,8 @@ class Operator:
     def _on_probe(self, name: str) -> None:
         self._probes.add(name)
 
-    def _on_run(self, name: str, run: Run) -> None:
-        if self.inventory.is_loaded or run.whole:
+    def _on_run(self, name: str, run: CachedRun) -> None:
+        if self.inventory.is_loaded or run.active:
             self._on_pod(name)
         if run.probe:
             self._replan(run.probe)
@@ -130,7 +130,7 @@ class Operator:
 
     def _on_claim(self) -> None:
         for name, run in self.inventory.unfinished.items():
-            if run.whole and run.whole.spec.device_class:
+            if run.active and run.active.spec.device_class:
                 self._runs.add(name)
 
     def _dispatch(self) -> None:

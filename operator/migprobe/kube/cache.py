@@ -95,7 +95,7 @@ class Cache(Generic[T]):
     async def resync(self, cluster: Cluster) -> None:
         """Compares with a fresh list, since a restarted watch misses deletions."""
         unconfirmed, different = set(self._versions), set()
-        async for body in cluster.each(self.path, self.labels, whole=False):
+        async for body in cluster.each(self.path, self.labels, only_metadata=True):
             name = body["metadata"]["name"]
             unconfirmed.discard(name)
             if self._versions.get(name) != Version.of(body):

@@ -83,10 +83,10 @@ class Cluster(Protocol):
         return await self._unless(404, "GET", f"{path}/{name}")
 
     async def each(
-        self, path: str, labels: str = "", whole: bool = True, fields: str = ""
+        self, path: str, labels: str = "", only_metadata: bool = False, fields: str = ""
     ) -> AsyncIterator[Json]:
         query = {"limit": str(PAGE_SIZE), "labelSelector": labels, "fieldSelector": fields}
-        headers = {} if whole else {"Accept": ONLY_METADATA}
+        headers = {"Accept": ONLY_METADATA} if only_metadata else {}
         while True:
             page = await self.request("GET", path, query=query, headers=headers)
             for item in page["items"] or []:

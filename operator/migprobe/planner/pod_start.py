@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from migprobe.api.evidence import PodError, PodFailure
 from migprobe.api.model import Json, unix
 from migprobe.planner.pod_spec import PULL
-from migprobe.planner.pod_state import pod_error, said
+from migprobe.planner.pod_state import pod_error, reason_and_message
 
 # The kubelet would retry these for ever, and keep the device from tenants meanwhile.
 CANNOT_START = {
@@ -35,12 +35,14 @@ def start_failure(pod: Json, events: Sequence[Json], now: float) -> PodError | N
     inits = pod["status"].get("initContainerStatuses", [])
     for container in (*inits, *pod["status"].get("containerStatuses", [])):
         if (waiting := container["state"].get("waiting", {})).get("reason") in CANNOT_START:
-            return pod_error(PodFailure.CANNOT_START, "pod_cannot_start", **said(waiting))
+            return pod_error(
+                PodFailure.CANNOT_START, "pod_cannot_start", **reason_and_message(waiting)
+            )
     if not (progress := _latest(events, PAST_THE_SANDBOX)):
         failure = _latest(events, NO_SANDBOX)
         if failure is None:
             return None
-        return pod_error(PodFailure.NO_SANDBOX, "pod_cannot_start", **said(failure))
+        return pod_error(PodFailure.NO_SANDBOX, "pod_cannot_start", **reason_and_message(failure))
     awaited = next((each["name"] for each in inits if not each.get("ready")), PULL)
     is_progressing = now < unix(progress["lastTimestamp"]) + SIDECAR_GRACE_S
     if awaited == PULL or progress["reason"] == "Pulling" or is_progressing:
@@ -50,7 +52,9 @@ def start_failure(pod: Json, events: Sequence[Json], now: float) -> PodError | N
 
 def start_timeout(events: Sequence[Json], seconds: float) -> PodError:
     last = _latest(events, PAST_THE_SANDBOX) or {}
-    return pod_error(PodFailure.START_TIMEOUT, "pod_start_timeout", seconds=seconds, **said(last))
+    return pod_error(
+        PodFailure.START_TIMEOUT, "pod_start_timeout", seconds=seconds, **reason_and_message(last)
+    )
 
 
 def _latest(events: Sequence[Json], reasons: set[str]) -> Json | None:

@@ -69,7 +69,7 @@ def pod_error(kind: PodFailure, wording: str, /, **facts: object) -> PodError:
     return PodError(kind=kind, message=phrase(wording, **facts))
 
 
-def said(state: Json) -> dict[str, str]:
+def reason_and_message(state: Json) -> dict[str, str]:
     """Kubernetes' own reason and message, from an Event, a condition or a container's state."""
     return {"reason": state.get("reason", ""), "message": state.get("message", "")}
 
@@ -182,7 +182,7 @@ def _interruption(pod: Json) -> PodError | None:
     if disruption.get("reason") == "PreemptionByScheduler":
         return pod_error(PodFailure.PREEMPTED, "pod_preempted")
     if disruption.get("reason") in EVICTIONS:
-        return pod_error(PodFailure.EVICTED, "pod_evicted", **said(disruption))
+        return pod_error(PodFailure.EVICTED, "pod_evicted", **reason_and_message(disruption))
     if "deletionTimestamp" in pod["metadata"]:
         return pod_error(PodFailure.INTERRUPTED, "pod_deleted")
     # The kubelet can leave an evicted pod with nothing but the condition.
@@ -190,7 +190,7 @@ def _interruption(pod: Json) -> PodError | None:
     if has_stopped(pod) and why.get("reason"):
         is_refused = why["reason"] == "UnexpectedAdmissionError"
         kind = PodFailure.NOT_ADMITTED if is_refused else PodFailure.INTERRUPTED
-        return pod_error(kind, "pod_ended_by_node", **said(why))
+        return pod_error(kind, "pod_ended_by_node", **reason_and_message(why))
     return None
 
 
@@ -220,7 +220,9 @@ def _ended_from_outside(terminated: Json) -> PodError | None:
         case "StartError":
             return _cannot_start(terminated)
         case "ContainerStatusUnknown":
-            return pod_error(PodFailure.INTERRUPTED, "pod_ended_by_node", **said(terminated))
+            return pod_error(
+                PodFailure.INTERRUPTED, "pod_ended_by_node", **reason_and_message(terminated)
+            )
     return None
 
 
