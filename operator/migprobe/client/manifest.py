@@ -9,7 +9,8 @@ from migprobe.api.findings import ACCEPTABLE
 from migprobe.api.model import seconds
 from migprobe.api.resources import API_VERSION, UtilizationProbe
 from migprobe.api.spec import HOSTNAME, RESOURCE_OR_PATTERN, ProbeSpec
-from migprobe.planner.schedule import InvalidSpec, schedule_of
+from migprobe.planner.invalid import InvalidSpec
+from migprobe.planner.schedule import schedule_of
 
 
 def asked_for(resource: str, device_class: str | None) -> dict[str, Any]:

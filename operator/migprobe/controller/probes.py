@@ -15,9 +15,9 @@ from migprobe.controller.status import write_status
 from migprobe.kube.clock import Clock
 from migprobe.kube.cluster import ApiError, Cluster
 from migprobe.planner.conditions import stage_of
+from migprobe.planner.invalid import InvalidSpec
 from migprobe.planner.plan import Plan, plan, stalled_plan
 from migprobe.planner.records import Record
-from migprobe.planner.schedule import InvalidSpec
 from migprobe.planner.steps import without_a_target
 from migprobe.planner.summary import Summary
 from migprobe.planner.tally import NodeVerdicts, tally

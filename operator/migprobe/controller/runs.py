@@ -24,11 +24,11 @@ from migprobe.kube.clock import Clock
 from migprobe.kube.cluster import ApiError, Cluster, pod_events
 from migprobe.planner import dra, node_steps, steps
 from migprobe.planner.burns import Burn
+from migprobe.planner.invalid import InvalidSpec
 from migprobe.planner.nodes import Node
 from migprobe.planner.offers import candidates
 from migprobe.planner.pod_spec import burner_pod, usual_hold
 from migprobe.planner.pod_state import has_ended, pod_error
-from migprobe.planner.schedule import InvalidSpec
 from migprobe.planner.selectors import check_selector
 from migprobe.planner.steps import Step, Waiting
 

@@ -11,10 +11,11 @@ from migprobe.api.status import StalledReason
 from migprobe.planner.attempts import AttemptPlanner, DueAttempt
 from migprobe.planner.carry_over import carry_over
 from migprobe.planner.history import TargetHistory
+from migprobe.planner.invalid import InvalidSpec
 from migprobe.planner.offers import Nodes
 from migprobe.planner.records import Record
 from migprobe.planner.rounds import RoundState, round_state_of, stale_before
-from migprobe.planner.schedule import InvalidSpec, schedule_of
+from migprobe.planner.schedule import schedule_of
 from migprobe.planner.selectors import check_selector, without_empty_values
 from migprobe.planner.targets import TargetKey, matches, still_there, targets_of
 
@@ -47,8 +48,7 @@ def plan(
     """Raises InvalidSpec."""
     spec, settled_by = probe.spec, now - policy.settle_seconds
     if spec.device_class and not policy.dra_enabled:
-        message = "spec.deviceClass needs the chart's dra.enabled: true."
-        raise InvalidSpec(StalledReason.DRA_DISABLED, message)
+        raise InvalidSpec(StalledReason.DRA_DISABLED)
     check_selector(probe)
     schedule = schedule_of(spec, probe.metadata.uid, now)
     halted = spec.suspend or policy.paused

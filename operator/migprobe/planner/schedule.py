@@ -9,6 +9,7 @@ from cronsim import CronSim, CronSimError
 from migprobe.api.model import seconds
 from migprobe.api.spec import ProbeSpec
 from migprobe.api.status import StalledReason
+from migprobe.planner.invalid import InvalidSpec
 from migprobe.planner.names import digest
 
 NAMED = {
@@ -20,15 +21,6 @@ NAMED = {
     "@yearly": "0 0 1 1 *",
     "@annually": "0 0 1 1 *",
 }
-EXPECTED = "Expected minute, hour, day, month and weekday, such as '0 3 * * *', or @daily."
-
-
-class InvalidSpec(Exception):
-    """The spec cannot be carried out. The message names the cause."""
-
-    def __init__(self, reason: StalledReason, message: str) -> None:
-        super().__init__(message)
-        self.reason = reason
 
 
 @dataclass(frozen=True)
@@ -70,8 +62,8 @@ def schedule_of(spec: ProbeSpec, uid: str, now: float) -> Schedule | None:
             raise CronSimError("It needs five fields")
         schedule.before(schedule.after(now))
     except (CronSimError, ValueError) as error:
-        message = f"spec.schedule {spec.schedule!r} is invalid. {error}. {EXPECTED}"
-        raise InvalidSpec(StalledReason.INVALID_SCHEDULE, message) from error
+        facts = {"schedule": repr(spec.schedule), "problem": error}
+        raise InvalidSpec(StalledReason.INVALID_SCHEDULE, **facts) from error
     return schedule
 
 
@@ -79,5 +71,4 @@ def _zone(name: str) -> ZoneInfo:
     try:
         return ZoneInfo(name)
     except (KeyError, ValueError, OSError) as error:
-        message = f"spec.timeZone {name!r} is unknown. Expected a name such as Europe/Berlin."
-        raise InvalidSpec(StalledReason.INVALID_TIME_ZONE, message) from error
+        raise InvalidSpec(StalledReason.INVALID_TIME_ZONE, zone=repr(name)) from error

@@ -9,7 +9,7 @@ from migprobe.api.model import one_line
 from migprobe.api.resources import ProbeRun, UtilizationProbe
 from migprobe.api.spec import HOSTNAME, ProbeSpec, RunSpec
 from migprobe.api.status import StalledReason
-from migprobe.planner.schedule import InvalidSpec
+from migprobe.planner.invalid import InvalidSpec
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
@@ -18,11 +18,7 @@ def check_selector(resource: UtilizationProbe | ProbeRun) -> None:
     """Raises InvalidSpec."""
     if field := next(_empty_fields(resource), None):
         is_a_run = isinstance(resource, ProbeRun)
-        raise InvalidSpec(
-            StalledReason.INVALID_NODE_SELECTOR,
-            f"{field} has no value, as when a variable is unset. Give it one or leave it out, and "
-            f"{'create another ProbeRun' if is_a_run else 'apply the manifest again'}.",
-        )
+        raise InvalidSpec(StalledReason.INVALID_NODE_SELECTOR, field=field, is_a_run=is_a_run)
 
 
 def without_empty_values(spec: ProbeSpec) -> ProbeSpec:

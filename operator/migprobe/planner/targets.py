@@ -10,10 +10,10 @@ from typing import NamedTuple
 from migprobe.api.choices import Coverage
 from migprobe.api.spec import ProbeSpec
 from migprobe.api.status import StalledReason
+from migprobe.planner.invalid import InvalidSpec
 from migprobe.planner.nodes import is_gpu
 from migprobe.planner.offers import Nodes
 from migprobe.planner.records import Record
-from migprobe.planner.schedule import InvalidSpec
 
 MAX_TARGETS = 20_000
 
@@ -52,11 +52,7 @@ def targets_of(
                 width = count if spec.coverage is Coverage.EVERY_SLICE else 1
                 found[TargetKey(node.name if every else None, offer)] = width
     if (total := sum(found.values())) > MAX_TARGETS:
-        raise InvalidSpec(
-            StalledReason.TOO_MANY_TARGETS,
-            f"The probe has {total:,} targets, and the limit is {MAX_TARGETS:,}. Split it by "
-            "nodeSelector or by resource.",
-        )
+        raise InvalidSpec(StalledReason.TOO_MANY_TARGETS, targets=total, limit=MAX_TARGETS)
     return found
 
 

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from migprobe.api.spec import ProbeSpec
-from migprobe.planner.schedule import InvalidSpec, schedule_of
+from migprobe.planner.invalid import InvalidSpec
+from migprobe.planner.schedule import schedule_of
 
 
 def unix(text):

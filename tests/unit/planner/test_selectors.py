@@ -5,7 +5,7 @@ import json
 import pytest
 
 from migprobe.api.resources import ProbeRun
-from migprobe.planner.schedule import InvalidSpec
+from migprobe.planner.invalid import InvalidSpec
 from migprobe.planner.selectors import LAST_APPLIED, check_selector
 from tests.support.builders import resource
 from tests.support.fleet_world import World, node

@@ -6,7 +6,7 @@ import pytest
 from migprobe.api.findings import PROBE_REASONS, Reason
 from migprobe.api.spec import ProbeSpec
 from migprobe.api.wording import phrase
-from migprobe.planner.schedule import InvalidSpec
+from migprobe.planner.invalid import InvalidSpec
 from migprobe.planner.targets import targets_of
 from tests.support.fleet_world import BUSY, LOW, PASS, SLICE, World, node, only
 

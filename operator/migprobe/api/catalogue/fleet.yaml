@@ -46,6 +46,19 @@ phrases:
     {% if log %}Its log ends: {{ log }}{% endif %}
   operator_failed: "The operator failed: {{ error }}"
 
+  # Why a spec cannot be carried out: members of api.status.StalledReason.
+  invalid_schedule: >-
+    spec.schedule {{ schedule }} is invalid. {{ problem }}. Expected minute, hour, day, month and
+    weekday, such as '0 3 * * *', or @daily.
+  invalid_time_zone: spec.timeZone {{ zone }} is unknown. Expected a name such as Europe/Berlin.
+  invalid_node_selector: >-
+    {{ field }} has no value, as when a variable is unset. Give it one or leave it out, and
+    {% if is_a_run %}create another ProbeRun{% else %}apply the manifest again{% endif %}.
+  too_many_targets: >-
+    The probe has {{ targets | counted("target") }}, and the limit is {{ "{:,}".format(limit) }}.
+    Split it by nodeSelector or by resource.
+  dra_disabled: "spec.deviceClass needs the chart's dra.enabled: true."
+
   # A probe's status.
   probe_suspended: The probe is suspended.
   probe_paused: The chart's pause switch is on.
