@@ -66,12 +66,10 @@ class ProbeReconciler:
 
     async def _reconcile(self, probe: UtilizationProbe) -> float | None:
         inventory, policy = self.inventory, self.settings.policy
-        records = inventory.records_of(probe.metadata.uid).values()
-        planned = plan(probe, records, inventory.nodes, policy, self.clock())
+        planned = self._plan(probe)
         if not planned.histories and planned.round_state.round != probe.status.round:
             await inventory.reread_nodes(self.cluster)  # or the round would end with no target
-            records = inventory.records_of(probe.metadata.uid).values()
-            planned = plan(probe, records, inventory.nodes, policy, self.clock())
+            planned = self._plan(probe)
         summary = Summary(probe, planned, tally(planned, inventory.nodes), policy)
         self.publish(probe.metadata.name, summary.tally.node_verdicts)
         if _is_over(probe, planned):
@@ -82,6 +80,10 @@ class ProbeReconciler:
         self.dispatcher.set_due(probe, planned.due_attempts)
         delays = (held_back, await self._prune(planned), self._requeue_after(probe, planned))
         return min((delay for delay in delays if delay is not None), default=None)
+
+    def _plan(self, probe: UtilizationProbe) -> Plan:
+        records = self.inventory.records_of(probe.metadata.uid).values()
+        return plan(probe, records, self.inventory.nodes, self.settings.policy, self.clock())
 
     async def _report(self, probe: UtilizationProbe, summary: Summary) -> float | None:
         """Writes the status. If that can wait, returns for how many seconds."""

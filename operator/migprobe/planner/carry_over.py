@@ -1,11 +1,11 @@
 """The failures from before an edit, which count until their target has a new verdict."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from migprobe.api.findings import Verdict
 from migprobe.api.status import Revision
+from migprobe.planner.grouping import group_by
 from migprobe.planner.records import Record
 
 
@@ -32,14 +32,10 @@ def carry_over(runs: Iterable[Record], revision: Revision, has_ended: bool = Fal
 
 def _where_one_failed(runs: Iterable[Record]) -> Iterator[list[Record]]:
     """The judged runs of each node and resource that has a failure, newest first."""
-    judged = [run for run in runs if run.node and run.verdict not in (None, Verdict.SKIPPED)]
-    failed = {(run.node, run.offer) for run in judged if run.is_alarming}
-    by_target: dict[tuple[str | None, str], list[Record]] = defaultdict(list)
-    for run in judged:
-        if (run.node, run.offer) in failed:
-            by_target[run.node, run.offer].append(run)
-    for each in by_target.values():
-        yield sorted(each, key=lambda run: (_sequence(run), run.name), reverse=True)
+    judged = (run for run in runs if run.node and run.verdict not in (None, Verdict.SKIPPED))
+    for each in group_by(judged, lambda run: (run.node, run.offer)).values():
+        if any(run.is_alarming for run in each):
+            yield sorted(each, key=lambda run: (_sequence(run), run.name), reverse=True)
 
 
 def _replaces(run: Record, failure: Record) -> bool:

@@ -1,6 +1,7 @@
 """The runs of one node and resource, and each device's latest verdict."""
 
 from collections.abc import Iterable
+from itertools import groupby
 
 from migprobe.api.findings import Reason, Verdict
 from migprobe.api.status import Round
@@ -123,10 +124,6 @@ def _worst_and_oldest(run: Record) -> tuple[bool, float, str]:
     return run.verdict is not Verdict.FAILED, run.at, run.name
 
 
-def _newest_attempt(runs: Iterable[Record]) -> list[Record]:
-    newest: list[Record] = []
-    for run in runs:
-        if newest and run.attempt.number != newest[0].attempt.number:
-            break
-        newest.append(run)
-    return newest
+def _newest_attempt(newest_first: Iterable[Record]) -> list[Record]:
+    attempts = groupby(newest_first, lambda run: run.attempt.number)
+    return next((list(runs) for _, runs in attempts), [])

@@ -10,6 +10,7 @@ from migprobe.api.spec import HistoryLimits, ProbeSpec
 from migprobe.api.status import StalledReason
 from migprobe.planner.attempts import AttemptPlanner, DueAttempt
 from migprobe.planner.carry_over import carry_over
+from migprobe.planner.grouping import group_by
 from migprobe.planner.history import TargetHistory
 from migprobe.planner.invalid import InvalidSpec
 from migprobe.planner.offers import Nodes
@@ -114,10 +115,7 @@ def stalled_plan(
 
 
 def _by_target(runs: Iterable[Record], spec: ProbeSpec) -> dict[TargetKey, list[Record]]:
-    by_target: dict[TargetKey, list[Record]] = defaultdict(list)
-    for run in runs:
-        by_target[TargetKey.of(run, spec.coverage)].append(run)
-    return by_target
+    return group_by(runs, lambda run: TargetKey.of(run, spec.coverage))
 
 
 def _width(spec: ProbeSpec, failures: list[Record]) -> int:

@@ -1,11 +1,11 @@
 """The burner pod of a run."""
 
-import re
 from collections.abc import Sequence
 
 from migprobe.api.evidence import Cadence
 from migprobe.api.model import Json, seconds
 from migprobe.api.resources import GROUP, ProbeRun
+from migprobe.api.spec import HOSTNAME
 from migprobe.judge.cadence import default_hold
 from migprobe.planner.burns import Burn
 from migprobe.planner.dra import template_name
@@ -13,6 +13,7 @@ from migprobe.planner.names import MANAGED_BY, owned_by, pod_name
 from migprobe.planner.nodes import CHANGING, MIG_STATE, Node
 from migprobe.planner.offers import Nodes, candidates, matching
 from migprobe.planner.settings import PlannerSettings
+from migprobe.promql.placeholders import PLACEHOLDER
 
 REPORT_PATH = "/dev/termination-log"
 CADENCE, SENT_AT = f"{GROUP}/cadence", f"{GROUP}/sent-at"
@@ -27,7 +28,8 @@ NO_NODE = "no-node.invalid"
 
 def usual_hold(run: ProbeRun, cadence: Cadence) -> int:
     spec = run.spec
-    by_pod = any(re.search(r"[$[]\W?(pod|namespace)\b", query.expr) for query in spec.queries)
+    names = {"".join(match) for query in spec.queries for match in PLACEHOLDER.findall(query.expr)}
+    by_pod = bool(names & {"pod", "namespace"})
     return seconds(spec.hold) if spec.hold else default_hold(cadence, until_shown=by_pod)
 
 
@@ -131,7 +133,5 @@ def _affinity(run: ProbeRun, nodes: Sequence[Node], alone: bool) -> Json:
     affinity: Json = {"nodeAffinity": {required: {"nodeSelectorTerms": [term]}}}
     if alone:
         burners = {"labelSelector": {"matchLabels": MANAGED_BY}}
-        affinity["podAntiAffinity"] = {
-            required: [burners | {"topologyKey": "kubernetes.io/hostname"}]
-        }
+        affinity["podAntiAffinity"] = {required: [burners | {"topologyKey": HOSTNAME}]}
     return affinity

@@ -1,6 +1,5 @@
 """Which devices a probe covers."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -10,6 +9,7 @@ from typing import NamedTuple
 from migprobe.api.choices import Coverage
 from migprobe.api.spec import ProbeSpec
 from migprobe.api.status import StalledReason
+from migprobe.planner.grouping import group_by
 from migprobe.planner.invalid import InvalidSpec
 from migprobe.planner.nodes import is_gpu
 from migprobe.planner.offers import Nodes
@@ -37,7 +37,7 @@ def targets_of(
     pattern, every = spec.offer, spec.coverage is not Coverage.ONE_NODE
     if not every and "*" not in pattern:
         return {TargetKey(None, pattern): 1}
-    on_node = _by_node(chain.from_iterable(runs.values()))
+    on_node = group_by(chain.from_iterable(runs.values()), lambda run: run.node)
 
     found: dict[TargetKey, int] = {}
     for node in nodes.values():
@@ -46,7 +46,7 @@ def targets_of(
         # A device plugin that restarts must not take a failure out of the count.
         if node.is_unsettled(settled_by):
             listed = dict.fromkeys(node.devices, 1) if selected and every else {}
-            offers = (_last_probed(on_node[node.name]) or offers or listed) | offers
+            offers = (_last_probed(on_node.get(node.name, ())) or offers or listed) | offers
         for offer, count in offers.items():
             if matches(offer, pattern):
                 width = count if spec.coverage is Coverage.EVERY_SLICE else 1
@@ -65,20 +65,13 @@ def still_there(
         for run in failures
         if (node := nodes.get(run.node or "")) and node.is_unsettled(settled_by)
     }
-    on_node = _by_node(run for run in runs if run.node in unsettled)
+    on_node = group_by((run for run in runs if run.node in unsettled), lambda run: run.node)
     return [
         run
         for run in failures
         if (node := nodes.get(run.node or ""))
-        and (run.offer in node.installed or run.offer in _last_probed(on_node[node.name]))
+        and (run.offer in node.installed or run.offer in _last_probed(on_node.get(node.name, ())))
     ]
-
-
-def _by_node(runs: Iterable[Record]) -> dict[str | None, list[Record]]:
-    on_node: dict[str | None, list[Record]] = defaultdict(list)
-    for run in runs:
-        on_node[run.node].append(run)
-    return on_node
 
 
 def _last_probed(runs: Sequence[Record]) -> dict[str, int]:
