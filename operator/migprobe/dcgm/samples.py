@@ -12,7 +12,7 @@ from migprobe.dcgm.units import is_blank
 from migprobe.promql.rows import Point, Row
 
 MAX_SAMPLES = 60
-"""The most for each series, so that a run stays within 16 KB."""
+"""The most for each series, so that a run stays within 16 KB unless its queries are refused."""
 LARGEST = 2**47
 """No field that a probe reads comes near this, and arithmetic on it stays finite."""
 GAP = 1.5

@@ -18,7 +18,7 @@ def test_queries_can_be_turned_off():
     assert (finding.reason, "queries.enabled: false" in finding.message) == ("QueryInvalid", True)
 
 
-def test_the_largest_status_stays_within_16_kb():
+def test_a_status_with_many_faults_stays_within_16_kb():
     world = replace(
         PLAIN,
         **{

@@ -77,8 +77,8 @@ phrases:
     {% if line.half is none %}nothing{% else %}{{ line.half | number(".3g") }}{% endif %} at
     {{ level | percent }} load, where {{ full_scale | number("g") }} is full scale.
   better_query: >-
-    {% if query %}This was run against the same load, and with fullScale
-    {{ query_scale | number("g") }} it agrees: {{ query }}
+    {% if query %}This query was run against the same load, and agrees with fullScale
+    {{ query_scale | number("g") }}: {{ query }}
     {% elif metric %}Start from {{ metric }}, which follows the load.
     {% else %}No query can agree until the exporter's own series does.{% endif %}
   # What the judge puts around any finding's message.
