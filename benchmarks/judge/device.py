@@ -18,7 +18,7 @@ RECORDINGS = Path(__file__).parents[2] / "tests/fixtures/recordings"
 PIPES = {"tensor": "tensor", "fp32": "fp32", "memory": "dram"}
 DRAIN_S, SPOT_S, CONTEXT_S = 0.2, 0.25, 0.5
 LOST_POINTS = (0.006, 0.013)
-"""By how much two H100s' engines read less than a pulse's busy time, if that counts its launches."""
+"""By how much two H100s' engines read less than a busy time that counts each launch."""
 IDLE_WEIGHT = {"engine": 0.5, "sm": 0.26, "pipe": 0.26}
 """A ratio counts cycles, and the clock is slow while no process has the GPU."""
 

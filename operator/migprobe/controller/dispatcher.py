@@ -76,9 +76,9 @@ class Dispatcher:
             else:
                 waiting.append(run)
         # A terminating burner still has its device, unless its node no longer answers.
-        for name, pod in orphans.items():
+        for pod in orphans.values():
             if not is_overdue(pod, now):
-                slots.take(pod["spec"].get("nodeName"), name)
+                slots.take_for_a_stopping_burner(pod["spec"].get("nodeName"))
         return slots, waiting
 
     async def __call__(self, _: str) -> float | None:

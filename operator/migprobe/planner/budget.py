@@ -19,6 +19,7 @@ class Slots:
     def __init__(self, budget: Budget) -> None:
         self._budget, self.taken = budget, 0
         self._groups: dict[str | None, list[Hashable]] = defaultdict(list)
+        self._closed: set[str | None] = set()
 
     @property
     def free(self) -> int:
@@ -26,8 +27,13 @@ class Slots:
 
     def has_room(self, node: str, group: Hashable) -> bool:
         others = sum(each != group for each in self._groups.get(node, ()))
-        return others < self._budget.runs_per_node
+        return others < self._budget.runs_per_node and node not in self._closed
 
     def take(self, node: str | None, group: Hashable) -> None:
         self.taken += 1
         self._groups[node].append(group)
+
+    def take_for_a_stopping_burner(self, node: str | None) -> None:
+        """The node gets no new run meanwhile, which would take that burner for a tenant."""
+        self.taken += 1
+        self._closed.add(node)

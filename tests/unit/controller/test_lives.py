@@ -7,6 +7,7 @@ import pytest
 from migprobe.api.resources import RUN_NOW, ProbeRun
 from migprobe.kube.cluster import EVENTS, NODES
 from migprobe.planner import dra
+from migprobe.planner.budget import Budget
 from tests.support.fake_clock import simulated
 from tests.support.fake_cluster import now
 from tests.support.simulation import PODS, PROBES, RUNS, SLICE, simulation
@@ -42,6 +43,20 @@ async def test_a_fleet_keeps_to_its_budget_and_labels_its_nodes():
         assert sim.labels() == passed | {"c": "Failed", "d": None}
         sim.api.remove(PROBES, "probe")
         await sim.until(lambda: not any(sim.labels().values()))
+
+
+@simulated
+async def test_a_cancelled_runs_burner_is_not_taken_for_a_tenant():
+    async with simulation() as sim:
+        sim.settings = sim.settings.model_copy(update={"budget": Budget(runs_per_node=3)})
+        sim.start_operator()
+        sim.apply(coverage="EveryNode")
+        (pod,) = await sim.until(lambda: sim.burners)
+        # The garbage collector is slow, as it is for half a minute after the CRDs are installed.
+        sim.api.update(PODS, pod, metadata={"ownerReferences": []})
+        sim.api.remove(PROBES, "probe")
+        sim.apply("next", coverage="EveryNode")
+        assert await sim.outcome("next") == PASSED
 
 
 @simulated
