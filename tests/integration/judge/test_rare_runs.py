@@ -15,6 +15,9 @@ RUNS = {
     "a rule reads a spot reading between two scrapes": "48611/35846",
     "a fault at rest, with our clock ahead and the store's unknown": "48611/26899",
     "an earlier tenant's late values look like the load": "48611/98686",
+    "a query of GPU_UTIL under a skew that cannot be measured": "730219/9434",
+    "a failed scrape as a series that reads high comes down": "730219/18886",
+    "a field is slower than assumed, and still on its way down": "730219/92789",
     "SM activity reads high at a low level": "48611/98689",
 }
 TIMERS = [

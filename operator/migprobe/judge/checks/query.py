@@ -11,7 +11,7 @@ from migprobe.dcgm.queries import of_device
 from migprobe.judge.cadence import sample_wait_seconds
 from migprobe.judge.case import Case
 from migprobe.judge.checks.gain import known_scale
-from migprobe.judge.checks.timing import verdict_holds_for_every_alignment
+from migprobe.judge.checks.timing import samples_are_on_time, verdict_holds_for_every_alignment
 from migprobe.judge.fit.response import Reading, Response
 from migprobe.judge.fit.series import SeriesFit
 from migprobe.judge.found import Found, found
@@ -152,9 +152,8 @@ def _doubt(case: Case, answer: Answer) -> Found | None:
     if case.telemetry.copies > 1 and _is_a_step_behind(case, answer, line):
         return too_few("duplicate_behind", 2 * case.collect)
     spot = (each for each in _named(case, answer.expr) if each not in case.fits)
-    if doubt := next(
-        filter(None, (verdict_holds_for_every_alignment(case, each) for each in spot)), None
-    ):
+    checks = (samples_are_on_time, verdict_holds_for_every_alignment)
+    if doubt := next(filter(None, (check(case, each) for each in spot for check in checks)), None):
         return doubt
     dues = _due(case, answer)
     if all(_against(case, answer, line, e).full.is_wrong(1, case.tolerance) for e in dues):

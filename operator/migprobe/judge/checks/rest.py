@@ -7,6 +7,7 @@ from enum import StrEnum
 from migprobe.api.findings import Reason
 from migprobe.judge.cadence import CLOCK_SKEW_S
 from migprobe.judge.case import Case
+from migprobe.judge.checks.timing import slow_field
 from migprobe.judge.fit.series import SeriesFit
 from migprobe.judge.found import Found, found
 
@@ -87,6 +88,9 @@ def _is_falling(fit: SeriesFit, time: float, value: float) -> bool:
 def comes_to_rest(case: Case) -> Found | None:
     for fit in case.measured:
         if isinstance(rest := rest_of(case, fit), AtRest) and rest.is_active:
+            # Where the interval is only assumed, a slower field may still be on its way down.
+            if not case.cadence.measured and (doubt := slow_field(case, fit)):
+                return doubt
             after = rest.until - case.load.end
             return found(Reason.ACTIVE_AT_REST, metric=fit.metric, value=rest.reading, after=after)
     return None

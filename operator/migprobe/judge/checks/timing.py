@@ -86,6 +86,11 @@ def field_kept_its_interval(case: Case, fit: SeriesFit) -> Found | None:
     """A field that is slower than expected blurs the levels, and reads as a wrong gain."""
     if fit.could_be_healthy or is_flat(fit.series) or _is_scaled(case, fit):
         return None
+    return slow_field(case, fit)
+
+
+def slow_field(case: Case, fit: SeriesFit) -> Found | None:
+    """The doubt about a series that changes less often than the exporter is taken to collect."""
     changes = changes_of(fit.samples)
     # The shortest, since a steady load can give the same value twice.
     steps = [(later[1] - earlier[1], later[0] - earlier[1]) for earlier, later in pairwise(changes)]
@@ -154,7 +159,9 @@ def _may_be_on_its_way_down(case: Case, fit: SeriesFit) -> bool:
     shown = [each for each in fit.samples if each[0] >= level.times[-1]]
     steps = ((a[0], *b) for a, b in pairwise(shown) if a[1] != b[1])
     last, time, after = next(steps, (0, math.inf, math.inf))
-    ends_at_once = after < NOISE * level.load and time - last < case.collect
+    # On a known grid, a gap of one interval hides no measurement.
+    gap = case.collect * (1 + JITTER * fit.frames[0].is_exact)
+    ends_at_once = after < NOISE * level.load and time - last < gap
     if any(fit.is_wrong(e) and e.half.reported > level.reported for e in fit.responses):
         is_usual = fit.lowest * level.load - NOISE < level.reported <= (1 + NOISE) * level.load
         return not is_usual or ends_at_once or case.taken_at < time + 1e-3
