@@ -353,3 +353,13 @@ def test_a_steady_load_may_give_the_same_value_twice():
     for index, sample in enumerate(series["samples"]):
         sample[1] = round(sample[1], 1) * (1 - index // 2 % 2 / 1000)
     assert judge(scene.evidence({"series": [series]})).reason == "TelemetryAgrees"
+
+
+def test_an_earlier_load_is_not_taken_for_early_samples_where_the_labels_date_ours():
+    healthy, scene = (scaled(gain, collect=1, scrape=1, hold=6) for gain in (1, 0.25))
+    earlier = [[time - 18, value] for time, value in healthy.samples() if -4 < time <= 15]
+    series = scene.series() | {"samples": earlier + [e for e in scene.samples() if e[0] > -3]}
+    holders = [{"pod": "m/burner", "label": "pod", "first": 0.5, "last": 13}]
+    dated = scene.evidence({"series": [series], "holders": holders}, pod="m/burner")
+    assert judge(dated).reason == "ScaledToSmallestSlice"
+    assert judge(scene.evidence({"series": [series]})).reason == "TelemetryLate"
