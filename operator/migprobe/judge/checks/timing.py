@@ -57,7 +57,7 @@ def series_moves(case: Case, fit: SeriesFit) -> Found | None:
 
 
 def samples_are_on_time(case: Case, fit: SeriesFit) -> Found | None:
-    best, tolerance = fit.alignments[0], case.tolerance
+    best, tolerance, ours = fit.alignments[0], case.tolerance, case.burner_as_holder
     if fit.could_be_healthy or len({value for _, value in fit.samples}) == 1:
         return None
     # If full load is missing where it is due, it is enough to find that level somewhere else.
@@ -69,12 +69,11 @@ def samples_are_on_time(case: Case, fit: SeriesFit) -> Found | None:
         seen = response.complete or (misplaced and response.full.values)
         if not seen or fit.is_wrong(response):
             continue
-        ours = case.burner_as_holder
         if ours and late.lag < 0 and late.rest_from <= ours.first < case.label_due:
             continue  # that was an earlier load, since it ended before our pod was named
         if not misplaced and abs(late.lag) < 2 * case.collect:
             return _too_few(case, fit, "off_time")
-        variant = "old_values" if case.burner_as_holder and late.lag > 0 else "samples_off"
+        variant = "old_values" if ours and late.lag > 0 else "samples_off"
         return found(
             Reason.TELEMETRY_LATE,
             variant,
