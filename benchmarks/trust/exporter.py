@@ -34,6 +34,7 @@ class Scrapes:
     times: Floats
     tried: Flags
     answered: Flags
+    timed_out: Flags
     devices: dict[Device, Readings]
 
 
@@ -67,12 +68,13 @@ def scrapes(node: Node, span: Span, random: np.random.Generator) -> Scrapes:
 
     # A few exporters often miss their scrape's timeout.
     answered = random.random(len(times)) >= random.choice([0.002, 0.02, 0.1], p=[0.7, 0.25, 0.05])
-    tried = np.ones(len(times), dtype=bool)
+    tried, timed_out = np.ones(len(times), dtype=bool), ~answered
     for before, start in zip(node.starts, node.starts[1:], strict=False):
         is_down = (start.at - start.down <= times) & (times < start.at)
         answered &= ~is_down
+        timed_out &= ~is_down
         tried &= ~is_down | (start.pod == before.pod)
-    return Scrapes(times, tried, answered, devices)
+    return Scrapes(times, tried, answered, timed_out, devices)
 
 
 def _of_the_device(device: Device, used: Usage, random: np.random.Generator) -> dict[str, Floats]:

@@ -28,7 +28,7 @@ STALE = np.array(0x7FF0000000000002, dtype=np.uint64).view(np.float64)
 """What Prometheus stores at the first scrape that lacks a series."""
 EXPORTER = "nvidia-dcgm-exporter"
 KUBE_STATE = {"job": "kube-state-metrics", "instance": "10.0.0.9:8080"}
-KUBE_STATE_S = 30
+KUBE_STATE_S, TIMEOUT_S = 30, 10
 
 
 class Stored(NamedTuple):
@@ -49,9 +49,12 @@ def of_exporter(node: Node, scraped: Scrapes) -> Iterator[Stored]:
     times = scraped.times
     for software, (start, end) in _pods(node):
         target, is_its = _target(node, software), (start <= times) & (times < end)
-        yield from _stored(
-            target, "up", times, scraped.answered.astype(float), is_its & scraped.tried
-        )
+        durations = np.where(scraped.timed_out, TIMEOUT_S, 0.01)
+        for name, values in (
+            ("up", scraped.answered.astype(float)),
+            ("scrape_duration_seconds", durations),
+        ):
+            yield from _stored(target, name, times, values, is_its & scraped.tried)
         for device, read in scraped.devices.items():
             for job in np.unique(read.named[is_its]):
                 labels = _labels(device, software, job)

@@ -17,6 +17,7 @@ from benchmarks.trust.ledger import GRACE_S, Ledger, Said, claim_of
 from benchmarks.trust.planning import listed
 from benchmarks.trust.simulation import CADENCE, ORIGIN, Simulation
 from benchmarks.trust.tenants import HOUR, MINUTE
+from migprobe.api.trust import TrustState
 from migprobe.audit.watch import Watch
 from migprobe.prometheus.access import PrometheusSettings
 from migprobe.prometheus.answers import Unreachable
@@ -94,7 +95,7 @@ def play(seed: str, nodes: int, hours: float) -> tuple[dict[str, float], Ledger]
             product.schedule(now)
             ledger.see(now, trust.nodes)
             if now % (5 * MINUTE) == 0 and not _is_near(history.outage, now):
-                reasons = list(_doubts(fleet, faults, trust.nodes, now))
+                reasons = list(_doubts(fleet, faults, trust.nodes, now, lost))
                 doubts, counted = doubts + Counter(filter(None, reasons)), counted + len(reasons)
     ledger.close(end)
 
@@ -116,12 +117,23 @@ def _is_still_measured(node: Node, now: float) -> bool:
     return is_the_same and not any(start <= now for start, _ in node.cordons)
 
 
-def _doubts(fleet: Fleet, faults: list[Fault], said: Said, now: float) -> Iterator[str]:
-    """For each working card's devices, on nodes with no fault: what it is suspected of, if any."""
+def _doubts(
+    fleet: Fleet, faults: list[Fault], said: Said, now: float, lost: float
+) -> Iterator[str]:
+    """For each working card's devices, on nodes with no fault: what it is suspected of, if any.
+
+    Until something happens to a node, or Prometheus is `lost`, any Unknown counts.
+    """
     recent = (each for each in faults if _is_near((each.start, each.end), now))
     faulty = {device.node for each in recent for device in each.devices}
     for node in fleet.nodes:
         if node not in faulty and _is_still_measured(node, now):
+            # Each fault ends with a restart.
+            is_untouched = now < min([lost, *(each.at - each.down for each in node.starts[1:])])
             cards = (card for card in cards_of(node.devices_at(now)) if not is_idle(card, now))
             for claim in (claim_of(each, said) for card in cards for each in card):
-                yield claim.reason * claim.is_in_doubt if claim else "unlisted"
+                if claim is None:
+                    yield "unlisted"
+                else:
+                    is_unknown = claim.state is TrustState.UNKNOWN
+                    yield claim.reason * (is_unknown if is_untouched else claim.is_in_doubt)

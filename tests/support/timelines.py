@@ -72,6 +72,8 @@ class Node:
     gpus: list
     up: object = lambda t: 1
     """None is no scrape."""
+    takes: object = None
+    """The seconds of each scrape, if the store has them."""
     labels: dict = field(default_factory=dict)
     target: dict = field(default_factory=dict)
     spells: object = str
@@ -86,6 +88,8 @@ def series(cluster, nodes, start):
         target |= {"cluster": cluster, "namespace": "gpu-operator"} | node.target
         times = [t for t in range(0, SPAN_S + 1, SCRAPE_S) if node.up(t) is not None]
         samples = [({"__name__": "up"}, t, node.up(t)) for t in times]
+        if node.takes:
+            samples += [({"__name__": "scrape_duration_seconds"}, t, node.takes(t)) for t in times]
         for index, gpu in enumerate(node.gpus):
             index = index if gpu.index is None else gpu.index
             card = {"UUID": f"GPU-{uuid5(NAMESPACE_DNS, f'{cluster}{name}{index}')}"}

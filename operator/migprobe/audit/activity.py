@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from migprobe.api.findings import PassiveFinding, Reason, Subject, Subjects, passive_finding
 from migprobe.audit.devices import Device
-from migprobe.audit.flags import Flag
+from migprobe.audit.flags import CANNOT_TELL, Flag
 from migprobe.audit.fleet import MEAN, PEAK, Fleet, value_of
-from migprobe.audit.zero import CANNOT_TELL, while_busy
+from migprobe.audit.zero import while_busy
 from migprobe.dcgm.cards import idle_watts
 from migprobe.dcgm.fields import Role
 from migprobe.dcgm.labels import POD_LABELS, DeviceKey

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from migprobe.api.findings import PassiveFinding, Reason
 from migprobe.audit import absent, activity, attribution, frozen, scale, series, zero
-from migprobe.audit.flags import Flag, findings_of, worst
+from migprobe.audit.flags import CANNOT_TELL, Flag, findings_of, worst
 from migprobe.audit.fleet import USUAL_STEP_S, Fleet
 from migprobe.audit.inventory import Inventory
 from migprobe.audit.readings import Readings
@@ -39,7 +39,7 @@ def devices(fleet: Fleet) -> Iterator[PassiveFinding]:
     """The checks that the watch runs too, and then the tenants whose numbers can be used."""
     readings = readings_of(fleet)
     flags, caps = flags_of(readings), caps_of(readings)
-    reported = [each for each in flags if each.variant != zero.CANNOT_TELL]
+    reported = [each for each in flags if each.variant != CANNOT_TELL]
     stuck = worst(each for each in reported if each.reason is Reason.PROFILING_STUCK)
     others = (each for each in readings.devices if each.key not in stuck)
     yield from findings_of([*reported, *caps, *activity.stuck_earlier(fleet, others)])

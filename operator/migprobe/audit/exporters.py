@@ -17,6 +17,7 @@ from migprobe.promql.build import matcher
 from migprobe.promql.rows import Labels
 
 DIGEST = re.compile(r"sha256:[0-9a-f]{12}")
+SHORTEST_TIMEOUT_S = 1
 CARDS_A_QUERY = 25
 """Each can have 200 fields."""
 
@@ -75,11 +76,17 @@ def _the_exporter(containers: Sequence[Labels]) -> Labels:
 
 
 def returns(targets: Targets, seconds: int, step: int) -> dict[Target, float]:
-    """When each target last answered after a failed scrape or none, at most a step late."""
+    """When each target last answered after a gap that may be a restart, at most a step late."""
+    lag = targets.fleet.lag
 
     def query(own: str) -> str:
-        up = f"up{own}"
-        broken = f"min_over_time({up}[{step}s]) == 0 or {up} unless {up} offset {step}s == 1"
+        up, before = f"up{own}", f"offset {step}s"
+        failed = f"min_over_time({up}[{step}s]) == 0 or {up} {before} == 0"
+        # An exporter that restarts refuses the connection. A slow one lets the scrape time out.
+        refused = f"{up} == 0 unless scrape_duration_seconds{own} >= {SHORTEST_TIMEOUT_S}"
+        was_refused = f"count_over_time(({refused})[{lag + step}s:{max(step // 6, 1)}s])"
+        was_away = f"max_over_time({up}[{lag}s] {before}) == 0 or {up} unless {up} {before}"
+        broken = f"({failed}) and {was_refused} or {was_away}"
         return f"max_over_time(timestamp({up} == 1 and ({broken}))[{seconds}s:{step}s])"
 
     return targets.numbers(query)

@@ -11,6 +11,8 @@ from migprobe.dcgm.labels import DeviceKey
 from migprobe.trust.observation import Symptom
 
 WRONG, IN_DOUBT, USABLE = True, False, None
+CANNOT_TELL = "cannot_tell"
+"""The variant of a doubt that takes trust away, and is no finding of the audit."""
 
 
 class Flag(NamedTuple):

@@ -1,21 +1,21 @@
 """Finds activity that has stopped changing, and tells it from a saturated device's."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from migprobe.api.findings import Reason
 from migprobe.audit.devices import Device
-from migprobe.audit.flags import IN_DOUBT, WRONG, Flag
-from migprobe.audit.fleet import COUNT, LEAST, MEAN, PEAK
-from migprobe.audit.readings import NO_VALUE, Readings
-from migprobe.audit.zero import CANNOT_TELL, FALL, ZERO
+from migprobe.audit.flags import CANNOT_TELL, IN_DOUBT, WRONG, Flag
+from migprobe.audit.fleet import COUNT, MEAN
+from migprobe.audit.readings import NO_VALUE, Range, Readings, ranges
+from migprobe.audit.zero import FALL, ZERO
 from migprobe.dcgm.cards import SLICE_SMS, idle_watts, size_of, slices_of, sms_of
 from migprobe.dcgm.correction import factors
 from migprobe.dcgm.fields import Role
 from migprobe.dcgm.thresholds import BUSY, IDLE, IN_USE
 
-ROUNDING = 0.002
-SPREAD = "max_over_time({0}) - min_over_time({0})"
+ROUNDING, EVEN = 0.002, Range(0, 0)
 STILL_PIPE = f"{IDLE} < max_over_time({{0}}) == min_over_time({{0}}) and count_over_time({{0}}) > 4"
 
 
@@ -28,8 +28,8 @@ class Clues(NamedTuple):
     util: float | None
     has_no_context: bool
     has_a_frozen_pipe: bool
-    has_restless_power: bool
-    """Whether power has swung while no profiling field of the whole GPU moved."""
+    has_missed_a_change: bool
+    """Whether its memory or its GPU's power has changed, and no profiling field has followed."""
     has_frozen_power: bool
     has_long_frozen_power: bool
     """For the recent window too. An exporter may collect far less often than we are told."""
@@ -42,8 +42,8 @@ def judge(clues: Clues) -> tuple[str, bool] | None:
         return "unchanged_against_others", WRONG
     if clues.is_partial and clues.has_long_frozen_power:
         return "unchanged_with_power", WRONG
-    of_power = clues.has_frozen_power or clues.has_restless_power
-    if clues.is_partial or clues.has_a_frozen_pipe or of_power:
+    of_others = clues.has_a_frozen_pipe or clues.has_frozen_power or clues.has_missed_a_change
+    if clues.is_partial or of_others:
         return "unchanged", IN_DOUBT
     return None
 
@@ -63,10 +63,9 @@ def frozen(readings: Readings) -> Iterator[Flag]:
     stopped = _with_frozen_power(readings, still, fleet.brief)
     suspects = [each for each in still if each.key.uuid in stopped]
     long_stopped = _with_frozen_power(readings, suspects, fleet.recent)
-    slices = (each for each in still if each.key.instance)
-    of_still_cards = [e for e in slices if all(map(is_still, readings.cards[e.key.uuid]))]
-    motionless = _motionless(readings, of_still_cards, fleet.brief)
-    restless = _with_restless_power(readings, motionless)
+    on_their_cards = {e for each in still for e in readings.cards[each.key.uuid]}
+    motionless = _motionless(readings, list(filter(is_still, on_their_cards)), fleet.brief)
+    missed = _missed_a_change(readings, motionless)
     found = {}
     for each in still:
         key, full = each.key, _full_scales(each, readings.cards[each.key.uuid])
@@ -78,7 +77,7 @@ def frozen(readings: Readings) -> Iterator[Flag]:
             util=util[key] if util.get(key, NO_VALUE) <= 1 else None,
             has_no_context=has_profiling and contexts.get(key) is False,
             has_a_frozen_pipe=key in pipes and _is_partial(pipes[key], full),
-            has_restless_power=key.uuid in restless,
+            has_missed_a_change=each in missed,
             has_frozen_power=key.uuid in stopped,
             has_long_frozen_power=key.uuid in long_stopped,
         )
@@ -91,46 +90,54 @@ def frozen(readings: Readings) -> Iterator[Flag]:
             for other in (other for other in siblings if other not in found):
                 yield Flag(Reason.PROFILING_STUCK, "unchanged", IN_DOUBT, [other], peak[other.key])
     # Only siblings that move show that a tenant's slice at 0 is idle.
-    for uuid in sorted({each.key.uuid for each in readings.throughout(motionless)}):
-        for each in (e for e in readings.cards[uuid] if e.pods and peak[e.key] < ZERO):
-            yield Flag(Reason.PROFILING_STUCK, CANNOT_TELL, IN_DOUBT, [each])
+    at_zero = (e for e in _filling_their_cards(readings, motionless) if peak[e.key] < ZERO)
+    for each in readings.throughout([each for each in at_zero if each.pods]):
+        yield Flag(Reason.PROFILING_STUCK, CANNOT_TELL, IN_DOUBT, [each])
 
 
 def _with_frozen_power(readings: Readings, devices: list[Device], seconds: int) -> set[str]:
-    power, lag = readings.fleet.power, readings.fleet.lag
-    high, low = (readings.of_cards(f, power, devices, seconds) for f in (PEAK, f"-{LEAST}"))
-    still = {
-        uuid for uuid, watts in high.items() if 0 < watts < NO_VALUE and watts == -low.get(uuid, 0)
-    }
+    power, lag = readings.power(devices, seconds), readings.fleet.lag
+    still = {uuid for uuid, watts in power.items() if 0 < watts.low == watts.high}
     suspects = [each for each in devices if each.key.uuid in still]
-    return set(readings.of_cards(COUNT, power, suspects, lag, seconds - lag))
+    return set(readings.of_cards(COUNT, readings.fleet.power, suspects, lag, seconds - lag))
 
 
 def _motionless(readings: Readings, devices: list[Device], seconds: int) -> list[Device]:
-    """Those on whose GPU no profiling field has moved, if it has others than the engine's."""
-    others = readings.fleet.metrics(Role.PIPE, Role.SM)
-    spreads = readings.of_cards(SPREAD, others, devices, seconds)
-    devices = [each for each in devices if spreads.get(each.key.uuid) == 0]
-    high, low = (readings.activity(f, devices, seconds) for f in (PEAK, f"-{LEAST}"))
-    moved = {key.uuid for key in high if high[key] != -low.get(key, 0)}
-    return [each for each in devices if each.key.uuid not in moved]
+    """Those of which no profiling field has moved, if they have others than the engine's."""
+    moves = readings.other_fields_move(devices, seconds)
+    devices = [each for each in devices if moves.get(each.key) is False]
+    activity = ranges(partial(readings.activity, devices=devices, seconds=seconds))
+    return [each for each in devices if each.key in activity and not activity[each.key].swing]
 
 
-def _with_restless_power(readings: Readings, devices: list[Device]) -> set[str]:
-    """A full engine beside pipes at 0 can be a hollow load, but that draws an even power."""
-    fleet, restless = readings.fleet, set()
-    for seconds in (fleet.brief, *range(fleet.recent, readings.windows[-1] + 1, fleet.recent)):
-        if seconds > fleet.brief:  # they are known to be motionless for that long
-            devices = _motionless(readings, devices, seconds)
-        inner = seconds - 2 * fleet.lag, fleet.lag
-        high, low = (
-            readings.of_cards(f, fleet.power, devices, *inner) for f in (PEAK, f"-{LEAST}")
-        )
-        for each in (each for each in devices if each.key.uuid in high):
-            swing = high[each.key.uuid] + low.get(each.key.uuid, 0)
-            if FALL * idle_watts(each.card.model) < swing < NO_VALUE:
-                restless.add(each.key.uuid)
-    return restless
+def _filling_their_cards(readings: Readings, devices: list[Device]) -> list[Device]:
+    among = set(devices)
+    return [each for each in devices if among.issuperset(readings.cards[each.key.uuid])]
+
+
+def _missed_a_change(readings: Readings, motionless: list[Device]) -> set[Device]:
+    """A full engine beside pipes at 0 can be a hollow load, whose memory and power stay even."""
+    longest, missed = readings.windows[-1], set[Device]()
+    suspects = _changed(readings, motionless, longest)
+    doubling = (readings.fleet.brief * 2**times for times in range(longest.bit_length()))
+    for seconds in sorted({min(each, longest) for each in doubling}):
+        suspects = _motionless(readings, suspects, seconds)
+        missed.update(_changed(readings, suspects, seconds))
+    return missed
+
+
+def _changed(readings: Readings, devices: list[Device], seconds: int) -> list[Device]:
+    """Those whose memory changed well inside the window, or the power of a GPU that they fill."""
+    used, lag = readings.fleet.metrics(Role.MEMORY_USED), readings.fleet.lag
+    inner = seconds - 2 * lag, lag
+    memory = ranges(lambda function: readings.read(function, used, devices, *inner))
+    power = readings.power(_filling_their_cards(readings, devices), *inner)
+
+    def has_changed(device: Device) -> bool:
+        held, watts = memory.get(device.key, EVEN), power.get(device.key.uuid, EVEN)
+        return held.swing > 0 or watts.swing > FALL * idle_watts(device.card.model)
+
+    return list(filter(has_changed, devices))
 
 
 def _full_scales(device: Device, siblings: tuple[Device, ...]) -> tuple[float, ...]:

@@ -1,8 +1,9 @@
 """What the checks of single devices read: a little of all devices, and more of the suspects."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property, partial
+from typing import NamedTuple, TypeVar
 
 from migprobe.audit.devices import WORKLOAD, Cards, Device, ask_of_cards
 from migprobe.audit.fleet import COUNT, LAST, LEAST, PEAK, value_of
@@ -18,6 +19,30 @@ NO_VALUE = LOWEST_BLANK / 100
 """The lowest marker for no value, once a percentage has been made a ratio."""
 FEW_CARDS = 400
 """For more, it costs less to read the whole fleet than to name each."""
+SPREAD = "max_over_time({0}) - min_over_time({0})"
+K = TypeVar("K")
+
+
+class Range(NamedTuple):
+    low: float
+    high: float
+
+    @property
+    def swing(self) -> float:
+        return self.high - self.low
+
+
+def ranges(read: Callable[[str], Mapping[K, float]]) -> dict[K, Range]:
+    """Over all of a device's series, since each pod begins new ones. Those with a blank have none.
+
+    `read` takes a function such as PEAK.
+    """
+    high, negated = read(PEAK), read(f"-{LEAST}")
+    return {
+        key: Range(-negated[key], high[key])
+        for key in negated
+        if high.get(key, NO_VALUE) < NO_VALUE
+    }
 
 
 class Readings:
@@ -72,6 +97,17 @@ class Readings:
         for (uuid, _), value in self.read(function, metrics, devices, seconds, ago).items():
             highest[uuid] = max(value, highest.get(uuid, value))
         return highest
+
+    def power(self, devices: Collection[Device], seconds: int, ago: int = 0) -> dict[str, Range]:
+        """That of each of their GPUs, by its UUID."""
+        return ranges(lambda each: self.of_cards(each, self.fleet.power, devices, seconds, ago))
+
+    def other_fields_move(
+        self, devices: Collection[Device], seconds: int = 0
+    ) -> dict[DeviceKey, bool]:
+        """Whether SM, tensor or DRAM activity has changed, for each that has such a field."""
+        spreads = self.read(SPREAD, self.fleet.metrics(Role.PIPE, Role.SM), devices, seconds)
+        return {key: spread != 0 for key, spread in spreads.items()}
 
     @cached_property
     def _least(self) -> tuple[dict[str, Role], Numbers]:

@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from migprobe.api.findings import Reason
 from migprobe.audit.devices import Device
-from migprobe.audit.flags import IN_DOUBT, USABLE, WRONG, Flag
+from migprobe.audit.flags import CANNOT_TELL, IN_DOUBT, USABLE, WRONG, Flag
 from migprobe.audit.fleet import PEAK, PLATEAU, value_of
 from migprobe.audit.readings import NO_VALUE, Readings
-from migprobe.audit.zero import CANNOT_TELL
 from migprobe.dcgm.correction import factors
 from migprobe.dcgm.fields import LEVELS
 from migprobe.dcgm.labels import DeviceKey

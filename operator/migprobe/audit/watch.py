@@ -18,10 +18,9 @@ from migprobe.audit.fleet import COUNT, SHORTEST_STEP_S, Fleet
 from migprobe.audit.inventory import Inventory
 from migprobe.audit.readings import Readings
 from migprobe.audit.scale import capped
-from migprobe.audit.symptoms import Held, after_a_pass
+from migprobe.audit.symptoms import Symptoms
 from migprobe.audit.targets import Targets
 from migprobe.dcgm.cards import layout_of
-from migprobe.dcgm.labels import DeviceKey
 from migprobe.dcgm.queries import TARGET
 from migprobe.prometheus.answers import Rejected, Unreachable
 from migprobe.prometheus.store import Store
@@ -55,8 +54,7 @@ class Watch:
         self._inventory: Inventory | None = None
         self._metrics: Sequence[str] = ()
         self._names: dict[str, _Named] = {}
-        self._symptoms: dict[DeviceKey, Held] = {}
-        self._interval = interval
+        self._symptoms = Symptoms(interval)
 
     def observe(self, now: float) -> Observation:
         """Raises Unreachable or Rejected unless Prometheus has a whole and current picture."""
@@ -81,8 +79,7 @@ class Watch:
         _check_complete(readings, now)
         flags = [*checks.flags_of(readings), *capped(readings, (fleet.brief, fleet.recent))]
         exporters = dict(self._exporters(readings, inventory, flags))
-        passes = math.ceil(fleet.brief / self._interval)
-        self._symptoms = after_a_pass(self._symptoms, readings, flags, passes)
+        self._symptoms.update(readings, inventory, flags)
         return Observation(now, list(_devices(readings, self._symptoms)), exporters)
 
     def _exporters(
@@ -181,7 +178,7 @@ def _still_expected(readings: Readings, longest: int) -> Cards:
     return {uuid: devices for uuid, devices in kept.items() if devices}
 
 
-def _devices(readings: Readings, symptoms: Mapping[DeviceKey, Held]) -> Iterator[SeenDevice]:
+def _devices(readings: Readings, symptoms: Symptoms) -> Iterator[SeenDevice]:
     for devices in readings.cards.values():
         layout = (
             _layout(tuple(each.profile for each in devices)) if devices[0].key.instance else WHOLE
@@ -196,7 +193,7 @@ def _devices(readings: Readings, symptoms: Mapping[DeviceKey, Held]) -> Iterator
                 layout,
                 pods[0] if pods and missed is None else None,
                 readings.peak.get(key),
-                symptoms[key].symptom if key in symptoms else None,
+                symptoms.of(key),
             )
 
 

@@ -7,13 +7,13 @@ from migprobe.api.choices import DEFAULT_TOLERANCE
 from migprobe.api.findings import PassiveFinding, Reason, Subject, Subjects, passive_finding
 from migprobe.audit import flags
 from migprobe.audit.devices import read_cards
-from migprobe.audit.flags import Flag, worst
+from migprobe.audit.flags import CANNOT_TELL, Flag, worst
 from migprobe.audit.fleet import MEAN, PEAK, PLATEAU, SHORTEST_STEP_S, Fleet, subject_of, value_of
 from migprobe.audit.frozen import frozen
 from migprobe.audit.readings import Readings
 from migprobe.audit.scale import out_of_range
 from migprobe.audit.targets import Targets
-from migprobe.audit.zero import CANNOT_TELL, at_first_sight, at_zero
+from migprobe.audit.zero import at_first_sight, at_zero
 from migprobe.dcgm.fields import LEVELS, Role
 from migprobe.dcgm.labels import POD_LABELS, DeviceKey, label, spelled
 from migprobe.dcgm.queries import DEVICE, NAMED_DEVICE

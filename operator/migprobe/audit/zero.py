@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from migprobe.api.findings import Reason
 from migprobe.audit.devices import Device, ask_of_cards
-from migprobe.audit.flags import IN_DOUBT, WRONG, Flag
-from migprobe.audit.fleet import LAST, LEAST, MEAN, PEAK
-from migprobe.audit.readings import NO_VALUE, Readings
+from migprobe.audit.flags import CANNOT_TELL, IN_DOUBT, WRONG, Flag
+from migprobe.audit.fleet import LAST, MEAN, PEAK
+from migprobe.audit.readings import NO_VALUE, Range, Readings
 from migprobe.dcgm.cards import idle_watts
 from migprobe.dcgm.fields import CLOCK_METRICS, VITAL_SIGNS, Role
 from migprobe.dcgm.labels import DeviceKey
@@ -29,7 +29,6 @@ FALL, CALM = 0.05, 0.15
 """When a load pauses, power falls by the first share of idle power, and stays within the second."""
 RESTING_MHZ = 400
 """The SM clock is only this low while no process has a context."""
-CANNOT_TELL = "cannot_tell"
 
 
 class Clues(NamedTuple):
@@ -130,7 +129,7 @@ def _clues(readings: Readings, devices: list[Device]) -> Iterator[tuple[str, Clu
     warm = [each for each in devices if each.key.uuid in raised]
     loaded = _steps_above(readings, fleet.power, lambda e: LOADED * idle_watts(e), warm, spans)
     inner = readings.inner
-    high, low = (readings.of_cards(f, fleet.power, devices, *inner) for f in (PEAK, f"-{LEAST}"))
+    power = readings.power(devices, *inner)
     fresh = [each for each in devices if spans[each.key.uuid] < fleet.recent]
     earlier = readings.of_cards(PEAK, fleet.power, fresh, fleet.recent - fleet.brief, fleet.brief)
     whole = [each for each in devices if not each.key.instance]
@@ -140,7 +139,7 @@ def _clues(readings: Readings, devices: list[Device]) -> Iterator[tuple[str, Clu
     held, used = _held(readings, devices), _used_unseen(readings, whole)
     for uuid, card in {each.key.uuid: each.card for each in devices}.items():
         in_use = [contexts.get(each.key) for each in readings.cards[uuid]]
-        watts = high[uuid] if high.get(uuid, nan) < NO_VALUE else nan
+        watts = power.get(uuid, Range(nan, nan))
         yield (
             uuid,
             Clues(
@@ -150,8 +149,8 @@ def _clues(readings: Readings, devices: list[Device]) -> Iterator[tuple[str, Clu
                 busy_steps=busy.get(uuid, 0),
                 loaded_steps=loaded.get(uuid, 0),
                 raised_steps=raised.get(uuid, 0),
-                watts=watts,
-                swing=watts + low.get(uuid, nan),
+                watts=watts.high,
+                swing=watts.swing,
                 earlier_watts=earlier.get(uuid, nan),
                 idle_watts=idle_watts(card.model),
                 is_held=uuid in held or (not readings.names_pods and any(in_use)),

@@ -73,6 +73,18 @@ def hollow_and_frozen(values, last):
     return values | {TENSOR: 0, ENGINE: float(values[ENGINE] == 1)}
 
 
+def at_one(values, last):
+    return values | {TENSOR: 0, ENGINE: 1}
+
+
+def handed_over(t):
+    return 1 if t < ONSET_S else None if t < ONSET_S + 45 else 0.8
+
+
+def even_power(t, watts):
+    return 200 + t % 7 / 10
+
+
 def cooling(t, watts):
     return watts + 300 * math.exp((ONSET_S - t) / 45) if t >= ONSET_S else watts
 
@@ -175,6 +187,7 @@ def dialect(**options):
     return [Node([Gpu(BUSY), FAULTS["zero"][0]], **options)]
 
 
+LEFT = Gpu((between(0, 900, 0.1, None), FREE), EVEN, zero(*PROFILING), (0, math.inf))
 ON_ONE_NODE = [each[0] for each in FAULTS.values()]
 CLUSTERS = {
     "healthy": [
@@ -194,6 +207,20 @@ CLUSTERS = {
     "frozen-while-hollow": [
         Node([Gpu((FULL, between(2000, 2040, 0.3)), EVEN, hollow_and_frozen, (0, math.inf))]),
     ],
+    "frozen-through-a-handover": [
+        Node(
+            [
+                Gpu((handed_over, BUSY[0]), EVEN, at_one, (0, math.inf), only="2"),
+                whole(handed_over, fault=at_one, during=(0, math.inf)),
+            ]
+        )
+    ],
+    "stuck-and-left": [Node([LEFT]), Node([Gpu(BUSY)])],
+    "left-and-restarted": [Node([LEFT], up=gap(30, 0)), Node([Gpu(BUSY)])],
+    "frozen-and-nearly-right": [
+        Node([whole(after(0.8, before=0), fault=at_one, during=(0, math.inf), watts=even_power)])
+    ],
+    "cured-while-saturated": [Node([whole(FULL, fault=freeze(*PROFILING), during=(300, ONSET_S))])],
     "idle-beside-hollow": [Node([Gpu((FULL, IDLE), EVEN, zero(TENSOR), (0, math.inf))])],
     "percent-beside-idle": [Node([Gpu((steady(0.5), IDLE), EVEN, scaled(100))])],
     "blank-beside-idle": [Node([Gpu((FULL, IDLE, IDLE), fault=blank(ENGINE), only="1")])],
@@ -254,6 +281,13 @@ CLUSTERS = {
     ],
     "outage": [Node([Gpu(BUSY)], up=gap(900 + late, None)) for late in (0, 0, 30)],
     "partial": [Node([Gpu(BUSY)], up=after(None))] * 2 + [Node([Gpu(BUSY)])],
+    "failed-scrapes": [
+        Node([Gpu(BUSY)], up=gap(45, 0), takes=steady(10)),
+        Node([Gpu(BUSY)], up=gap(15, 0), takes=steady(0.002)),
+        Node([Gpu(BUSY)], up=gap(75, 0), takes=after(10, before=0.002)),
+        Node([Gpu(BUSY)], up=gap(75, 0), takes=between(ONSET_S, ONSET_S + 15, 0.002, 10)),
+        Node([Gpu(BUSY)], up=gap(150, 0), takes=steady(10)),
+    ],
     "versions": [
         Node([Gpu(BUSY)], labels={"Hostname": "metrics-0"}),
         Node([Gpu(BUSY)], target={"pod": ""}),
@@ -430,6 +464,35 @@ def test_power_that_swung_while_no_field_moved_keeps_a_gpu_in_doubt(passes):
     assert symptoms(*passes("frozen-while-hollow", SPAN_S)) == expected
 
 
+@pytest.mark.parametrize("later", [240, 900, 2000])
+def test_a_new_tenant_that_no_field_followed_puts_its_device_in_doubt(passes, later):
+    (seen,) = passes("frozen-through-a-handover", ONSET_S + later)
+    assert symptoms(seen) == {("2", STUCK, False), ("", STUCK, False)}
+
+
+def test_a_stuck_gpu_stays_in_doubt_after_its_tenant_has_left(passes):
+    seen = passes("stuck-and-left", *range(840, 1800, 60))
+    assert all(symptoms(each) == {("2", STUCK, False), ("3", STUCK, False)} for each in seen)
+
+
+def test_a_restart_of_the_exporter_ends_a_doubt_that_has_no_evidence_left(passes):
+    before, *_, later = passes("left-and-restarted", *range(840, ONSET_S + 300, 60))
+    assert symptoms(before)
+    assert not symptoms(later)
+
+
+def test_a_wrong_number_that_has_not_moved_does_not_go_back_to_right(passes):
+    seen = passes("frozen-and-nearly-right", *range(ONSET_S - 60, ONSET_S + 900, 60))
+    assert all(map(symptoms, seen))
+    assert [symptoms(seen[at]) for at in (0, -1)] == [{("", STUCK, True)}, {("", STUCK, False)}]
+
+
+def test_a_saturated_gpu_clears_once_its_other_fields_move(passes):
+    stuck, *_, cured = passes("cured-while-saturated", *range(ONSET_S - 30, ONSET_S + 420, 60))
+    assert symptoms(stuck)
+    assert not symptoms(cured)
+
+
 def test_a_sibling_that_does_not_move_vouches_for_no_slice_at_zero(passes):
     assert symptoms(*passes("idle-beside-hollow", SPAN_S)) == {("3", STUCK, False)}
 
@@ -538,6 +601,12 @@ def test_each_exporter_has_its_node_version_and_start(prometheus, passes):
     assert 0 <= later["worker-2"].started - (prometheus.start + ONSET_S + 30) <= 30
     assert later["worker-2"].fields == {*PROFILING, POWER, MEMORY}
     assert {"GPU_I_ID", "exported_pod"} <= later["worker-2"].labels
+
+
+def test_a_few_scrapes_that_time_out_are_no_restart(passes):
+    before, later = (e.exporters for e in passes("failed-scrapes", ONSET_S - 60, ONSET_S + 240))
+    restarted = {node for node in later if later[node].started != before[node].started}
+    assert restarted == {"node-1", "node-3", "node-4"}
 
 
 @pytest.mark.parametrize(
