@@ -13,7 +13,7 @@ from migprobe.audit.zero import FALL, ZERO
 from migprobe.dcgm.cards import SLICE_SMS, idle_watts, size_of, slices_of, sms_of
 from migprobe.dcgm.correction import factors
 from migprobe.dcgm.fields import Role
-from migprobe.dcgm.thresholds import BUSY, IDLE, IN_USE
+from migprobe.dcgm.thresholds import BUSY, IDLE, IN_USE, NO_CONTEXT_MIB
 
 ROUNDING, EVEN = 0.002, Range(0, 0)
 STILL_PIPE = f"{IDLE} < max_over_time({{0}}) == min_over_time({{0}}) and count_over_time({{0}}) > 4"
@@ -135,7 +135,7 @@ def _changed(readings: Readings, devices: list[Device], seconds: int) -> list[De
 
     def has_changed(device: Device) -> bool:
         held, watts = memory.get(device.key, EVEN), power.get(device.key.uuid, EVEN)
-        return held.swing > 0 or watts.swing > FALL * idle_watts(device.card.model)
+        return held.swing >= NO_CONTEXT_MIB or watts.swing > FALL * idle_watts(device.card.model)
 
     return list(filter(has_changed, devices))
 

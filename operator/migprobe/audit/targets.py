@@ -19,6 +19,8 @@ from migprobe.promql.build import either, equals, matcher
 from migprobe.promql.rows import Labels, Row
 
 IMAGE = "(?i).*dcgm.?exporter.*"
+TARGETS_A_QUERY = 40
+"""Fewer than of other names, since a query repeats them up to eight times."""
 PODS_KEPT_S = 3600
 """How long kube-state-metrics can be down before what it said of a pod is forgotten."""
 
@@ -62,6 +64,7 @@ class Targets:
                 lambda some, own=own: query(select(own, some)),  # type: ignore[misc]
                 "instance",
                 instances,
+                TARGETS_A_QUERY,
             )
 
     def numbers(self, query: Callable[[str], str]) -> dict[Target, float]:

@@ -4,7 +4,9 @@ import math
 import time
 from contextlib import closing
 from dataclasses import replace
+from itertools import groupby
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 
@@ -69,6 +71,10 @@ def hollow(values, last):
     return values | {TENSOR: 0, POWER: values[POWER] - 280}
 
 
+def hollow_and_allocating(values, last):
+    return hollow(values, last) | {MEMORY: 4000 + 2 * (values[POWER] > 361)}
+
+
 def hollow_and_frozen(values, last):
     return values | {TENSOR: 0, ENGINE: float(values[ENGINE] == 1)}
 
@@ -97,6 +103,7 @@ HEALTHY = {
     "idle with a context": whole(IDLE, idle_watts=100),
     "idle without one": Gpu((IDLE,) * 3, fault=zero(MEMORY), during=(0, math.inf)),
     "hollow": whole(FULL, fault=hollow, during=(0, math.inf)),
+    "hollow, allocating": whole(FULL, fault=hollow_and_allocating, during=(0, math.inf)),
     "hollow beside free": Gpu((FULL, FREE), EVEN, zero(TENSOR), (0, math.inf)),
     "short bursts": whole(bursts(1, 209, 1)),
     "long pauses": Gpu((bursts(200, 600), FREE), EVEN),
@@ -216,6 +223,21 @@ CLUSTERS = {
         )
     ],
     "stuck-and-left": [Node([LEFT]), Node([Gpu(BUSY)])],
+    "left-and-misnamed": [
+        Node([replace(LEFT, pod=lambda t, pod: "a" if 1000 < t < 1600 else pod)]),
+        Node([whole(FULL, pod=lambda t, pod: "a")]),
+    ],
+    "drained-and-restarted": [
+        Node([replace(LEFT, loads=(between(0, 900, 1, None),) * 2)], up=gap(30, 0)),
+        Node([Gpu(BUSY)]),
+    ],
+    "many-targets": [
+        Node(
+            [whole(FULL, lives=(ONSET_S - 400, ONSET_S))],
+            target={"instance": f"10.244.{n}.200:9400"},
+        )
+        for n in range(100, 190)
+    ],
     "left-and-restarted": [Node([LEFT], up=gap(30, 0)), Node([Gpu(BUSY)])],
     "frozen-and-nearly-right": [
         Node([whole(after(0.8, before=0), fault=at_one, during=(0, math.inf), watts=even_power)])
@@ -475,14 +497,30 @@ def test_a_stuck_gpu_stays_in_doubt_after_its_tenant_has_left(passes):
     assert all(symptoms(each) == {("2", STUCK, False), ("3", STUCK, False)} for each in seen)
 
 
-def test_a_restart_of_the_exporter_ends_a_doubt_that_has_no_evidence_left(passes):
-    before, *_, later = passes("left-and-restarted", *range(840, ONSET_S + 300, 60))
+def test_another_symptom_that_passes_does_not_end_that_doubt(passes):
+    seen = passes("left-and-misnamed", *range(840, 2400, 60))
+    (uuid,) = uuids("left-and-misnamed", 1)
+    reasons = [{each[1] for each in symptoms(one, uuid)} for one in seen]
+    assert [each for each, _ in groupby(reasons)][-2:] == [{"PodLabelsWrong"}, {STUCK}]
+
+
+@pytest.fixture
+def short_memory(monkeypatch):
+    monkeypatch.setattr(watch, "LONGEST_STEPS", watch.WINDOW_STEPS)
+
+
+@pytest.mark.parametrize(
+    ("cluster", "clears_at"),
+    [("stuck-and-left", 1700), ("left-and-restarted", 1400), ("drained-and-restarted", 1900)],
+)
+def test_time_or_a_restart_ends_a_doubt_without_evidence(passes, short_memory, cluster, clears_at):
+    before, *_, later = passes(cluster, *range(840, clears_at, 60))
     assert symptoms(before)
     assert not symptoms(later)
 
 
-def test_a_wrong_number_that_has_not_moved_does_not_go_back_to_right(passes):
-    seen = passes("frozen-and-nearly-right", *range(ONSET_S - 60, ONSET_S + 900, 60))
+def test_a_wrong_number_that_has_not_moved_does_not_go_back_to_right(passes, short_memory):
+    seen = passes("frozen-and-nearly-right", *range(ONSET_S - 60, SPAN_S, 120))
     assert all(map(symptoms, seen))
     assert [symptoms(seen[at]) for at in (0, -1)] == [{("", STUCK, True)}, {("", STUCK, False)}]
 
@@ -656,6 +694,13 @@ def test_too_many_devices_are_refused(passes, monkeypatch):
         passes("lower", SPAN_S)
     monkeypatch.setattr(watch, "MAX_DEVICES", 6)
     assert len(passes("twice", SPAN_S)[0].devices) == 6
+
+
+def test_no_query_is_too_long_for_victoria_metrics(prometheus, monkeypatch):
+    store = prometheus.client("many-targets")
+    monkeypatch.setattr(store, "query", asked := Mock(wraps=store.query))
+    assert len(Watch(store, CADENCE).observe(prometheus.start + ONSET_S).devices) == 90
+    assert max(len(each.args[0]) for each in asked.call_args_list) < 16_384
 
 
 def test_a_large_fleet_is_read_in_parts(prometheus, with_faults, monkeypatch):
