@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from functools import partial
 
 from benchmarks.cli.watch import watch_vs_audit
 from benchmarks.trust import cost, planning, watching
@@ -35,13 +36,14 @@ def main(arguments: list[str] | None = None) -> int:
     parser.add_argument("--days", type=float, default=7, help="of planning")
     parser.add_argument("--watched-nodes", type=int, default=90)
     parser.add_argument("--hours", type=float, default=6, help="of watching")
+    parser.add_argument("--dense", action="store_true", help="watch a fault on every card")
     args = parser.parse_args(arguments)
     if min(args.nodes, args.watched_nodes) < 1 or args.days < 1.5 or args.hours < 1:
         parser.error("it takes at least one node, 1.5 days and one hour")
     parts, figures, ledgers = args.part or PARTS, dict[str, float](), list[Ledger]()
     for part, play, size, length in (
         ("planning", planning.play, args.nodes, args.days),
-        ("watching", watching.play, args.watched_nodes, args.hours),
+        ("watching", partial(watching.play, dense=args.dense), args.watched_nodes, args.hours),
     ):
         if part in parts:
             found, ledger = play(args.seed, size, length)

@@ -32,6 +32,13 @@ class Kind(StrEnum):
 
 OF_A_NODE = (Kind.NO_POD_LABELS, Kind.EXPORTER_DOWN, Kind.NOT_SCRAPED)
 OF_A_DEVICE = (Kind.SLICE_FROZEN, Kind.ACTIVE_WITH_NO_POD, Kind.SLICE_AT_ZERO, Kind.DRIFT)
+SUBTLE = (
+    *[Kind.STUCK_AT_ZERO] * 4,
+    *[Kind.FROZEN] * 4,
+    *[Kind.SLICE_FROZEN] * 4,
+    *[Kind.OUT_OF_RANGE] * 2,
+    *(Kind.ACTIVE_WITH_NO_POD, Kind.WRONG_POD),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +114,28 @@ def fail(random: Random, node: Node, kind: Kind, start: float, end: float) -> Fa
         devices = [random.choice(devices)]
     elif kind not in OF_A_NODE and (kind is Kind.WRONG_POD or random.random() < 0.85):
         devices = random.choice(cards_of(devices))
+    devices = _with_their_tenants(random, devices, kind, start, end)
+    restart(random, node, end)
+    return Fault(kind, devices, start, end, random.random())
+
+
+def fail_every_card(random: Random, node: Node, at: float, end: float) -> list[Fault]:
+    """Each within ten minutes of `at`, in one of the ways that are hard to see."""
+    faults = []
+    for card in cards_of(node.devices_at(at)):
+        kind, start = random.choice(SUBTLE), at + random.uniform(0, 10 * MINUTE)
+        kind = kind if can_have(node, kind, at) else Kind.FROZEN
+        devices = [random.choice(card)] if kind in OF_A_DEVICE else card
+        devices = _with_their_tenants(random, devices, kind, start, end)
+        faults.append(Fault(kind, devices, start, end, random.random()))
+    restart(random, node, end)
+    return faults
+
+
+def _with_their_tenants(
+    random: Random, devices: list[Device], kind: Kind, start: float, end: float
+) -> list[Device]:
+    """Gives them the tenants that the fault needs, and returns those that can have it."""
     if kind is Kind.ACTIVE_WITH_NO_POD:
         devices[0].vacate(start, end + MINUTE)
     if kind is Kind.WRONG_POD:
@@ -116,5 +145,4 @@ def fail(random: Random, node: Node, kind: Kind, start: float, end: float) -> Fa
             each.vacate(start + 1, end + MINUTE)
             each.jobs.append(tenants.job(random, start + 5, end + 50))
             each.jobs.sort(key=lambda job: job.start)
-    restart(random, node, end)
-    return Fault(kind, devices, start, end, random.random())
+    return devices

@@ -29,10 +29,27 @@ BEFORE_S, WRITTEN_AT_ONCE_S, OUTAGE_S = 30 * MINUTE, 45 * MINUTE, 12 * MINUTE
 CHANGES = ("upgrade", "exporter upgrade", "exporter upgrade", "repartition", "restart", "restart")
 
 
-def world(random: Random, nodes: int, hours: float) -> tuple[Fleet, list[Fault]]:
+def world(
+    random: Random, nodes: int, hours: float, dense: bool = False
+) -> tuple[Fleet, list[Fault]]:
     """Jobs are shorter than in a week's planning, so that many devices change hands."""
-    end = hours * HOUR
-    fleet, faults = Fleet.draw(random, nodes, (-BEFORE_S, end), longest_job=12 * HOUR), []
+    fleet = Fleet.draw(random, nodes, (-BEFORE_S, hours * HOUR), longest_job=12 * HOUR)
+    return fleet, (_faults_on_every_card if dense else _faults_and_changes)(random, fleet)
+
+
+def _faults_on_every_card(random: Random, fleet: Fleet) -> list[Fault]:
+    faults = []
+    for node in fleet.nodes:
+        at = random.uniform(10, 25) * MINUTE
+        while at < fleet.span[1] - 30 * MINUTE:
+            until = at + random.uniform(40, 90) * MINUTE
+            faults += incidents.fail_every_card(random, node, at, until)
+            at = until + 20 * MINUTE
+    return faults
+
+
+def _faults_and_changes(random: Random, fleet: Fleet) -> list[Fault]:
+    end, faults = fleet.span[1], []
     kinds, changes = cycle(random.sample(list(Kind), len(Kind))), cycle(CHANGES)
     for node in fleet.nodes:
         at = random.uniform(10 * MINUTE, max(end / 2, 10 * MINUTE))
@@ -45,7 +62,7 @@ def world(random: Random, nodes: int, hours: float) -> tuple[Fleet, list[Fault]]
                 faults.append(incidents.fail(random, node, kind, at, until))
                 at = until
             at += 20 * MINUTE + random.expovariate(1 / (2 * HOUR))
-    return fleet, faults
+    return faults
 
 
 def _change(random: Random, fleet: Fleet, node: Node, change: str, at: float) -> None:
@@ -59,9 +76,11 @@ def _change(random: Random, fleet: Fleet, node: Node, change: str, at: float) ->
         incidents.restart(random, node, at)
 
 
-def play(seed: str, nodes: int, hours: float) -> tuple[dict[str, float], Ledger]:
+def play(
+    seed: str, nodes: int, hours: float, dense: bool = False
+) -> tuple[dict[str, float], Ledger]:
     random = Random(f"watching/{seed}")
-    fleet, faults = world(random, nodes, hours)
+    fleet, faults = world(random, nodes, hours, dense)
     end = int(fleet.span[1])
     lost, restarted = random.uniform(0.5, 0.8) * end, random.randrange(end // 4, end // 2, MINUTE)
     history = History(fleet.span, ORIGIN, outage=(lost, lost + OUTAGE_S))
