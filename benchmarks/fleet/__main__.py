@@ -19,7 +19,7 @@ from migsandbox.nodes import Node
 from migsandbox.programs import find_programs
 from migsandbox.sandbox import NAMESPACE, Sandbox, running_sandbox
 
-BUDGET, KILLS, IDLE_S, TENANTS_PER_NODE = 50, 10, 60, 10
+BUDGET, KILLS, TENANTS_PER_NODE = 50, 10, 10
 FLEET = {"nodeSelector": {"fleet": "true"}}
 RECURRING = {"schedule": "0 0 29 2 *"}
 
@@ -72,9 +72,7 @@ async def measure(bench: Bench, settings: Settings, count: int, pairs: int) -> d
     if any(each.probe["status"]["coverage"]["passed"] != count for each in large):
         raise RuntimeError("a healthy node did not pass")
 
-    before = bench.writes(), bench.writes(leases=True)
-    await asyncio.sleep(IDLE_S)
-    idle = bench.writes() - before[0], bench.writes(leases=True) - before[1]
+    idle = await bench.at_rest()
     after_kills = await bench.round_with_kills("all", pairs + 2, KILLS)
     if after_kills["most_pods_at_once"] < BUDGET:
         raise RuntimeError("the budget was never used up, so no overrun could have shown")
@@ -93,8 +91,7 @@ async def measure(bench: Bench, settings: Settings, count: int, pairs: int) -> d
         **after_kills,
         "round_vs_jobs": median(ratios),
         "api_writes_per_run": max(each.writes for each in [*large, slow, failing]) / count,
-        "idle_writes": idle[0],
-        "idle_lease_renewals": idle[1],
+        **idle,
         "apply_to_pod_ms": apply_to_pod_ms,
         "operator_rss_mb": bench.peak_rss / 1e6,
         "probe_bytes": size(failing.probe),

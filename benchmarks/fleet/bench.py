@@ -15,14 +15,17 @@ from benchmarks.fleet.instant import RESOURCE
 from benchmarks.fleet.nodes import Nodes, Witness
 from migprobe.api.model import Json
 from migprobe.api.resources import API_VERSION, RUN_NOW, ProbeRun, UtilizationProbe
-from migprobe.kube.cluster import Cluster, collection, pods
+from migprobe.api.trust import WATCH_ANNOTATION, WatchStatus
+from migprobe.kube.cluster import Cluster, collection, leases, pods
 from migprobe.planner.names import PROBE_LABEL
 from migsandbox.sandbox import NAMESPACE, Sandbox
 
 PROBES, RUNS = collection(UtilizationProbe), collection(ProbeRun)
 PAUSE_S = 17
 """A new node has to settle, and a node's next load must not overlap the samples of its last."""
-ROUND_LIMIT_S, SLOW_POD_S = 600, 5
+ROUND_LIMIT_S, SLOW_POD_S, IDLE_S = 600, 5, 60
+SETTLE_S = 360
+"""A blind watch tries again within four minutes, and then has every NodeTrust to write."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,22 @@ class Bench:
             await asyncio.sleep(2)
         self.note_memory(operator)
         return Round(seconds, sum(operator.cpu_times()[:2]) - cpu, self.writes() - writes, probe)
+
+    async def at_rest(self) -> dict[str, int]:
+        """The writes of a minute in which the watch sees a fleet that does not change."""
+        await asyncio.sleep(PAUSE_S)
+        await self.nodes.rest(SETTLE_S)
+        writes, renewals = self.writes(), self.writes(leases=True)
+        await self.nodes.rest(IDLE_S)
+        found = {
+            "idle_writes": self.writes() - writes,
+            "idle_lease_renewals": self.writes(leases=True) - renewals,
+        }
+        (lease,) = [each async for each in self.cluster.each(leases(NAMESPACE))]
+        watch = WatchStatus.model_validate_json(lease["metadata"]["annotations"][WATCH_ANNOTATION])
+        if watch.error or not watch.valid_until:
+            raise RuntimeError(f"the watch did not see the resting fleet: {watch.error}")
+        return found
 
     async def round_with_kills(self, name: str, number: int, kills: int) -> dict[str, int]:
         """Here the pods last for seconds, so that the budget is used up when a kill comes."""

@@ -60,6 +60,7 @@ class Nodes:
     witness: Witness
     pod_seconds: float = 0
     faulty: bool = False
+    _reported: int = 0
 
     async def register(self, names: list[str]) -> None:
         async def one(name: str) -> None:
@@ -84,6 +85,15 @@ class Nodes:
                     started.add(uid)
                     self.witness.pods_on[node] += 1
                     tasks.create_task(self._run(pod, node))
+
+    async def rest(self, seconds: float) -> None:
+        """For this long the exporters report idle devices. Otherwise they only report loads."""
+        until, self._reported = time.time() + seconds, self._reported or int(time.time())
+        while time.time() < until:
+            await asyncio.sleep(2)
+            times = range(self._reported, now := int(time.time()))
+            await self._store(each for name in self.names for each in instant.idle(name, times))
+            self._reported = now
 
     async def _run(self, pod: Json, node: str) -> None:
         name = pod["metadata"]["name"]
