@@ -64,7 +64,7 @@ def frozen(readings: Readings) -> Iterator[Flag]:
     suspects = [each for each in still if each.key.uuid in stopped]
     long_stopped = _with_frozen_power(readings, suspects, fleet.recent)
     on_their_cards = {e for each in still for e in readings.cards[each.key.uuid]}
-    motionless = _motionless(readings, list(filter(is_still, on_their_cards)), fleet.brief)
+    motionless = _with_still_fields(readings, list(filter(is_still, on_their_cards)), fleet.brief)
     missed = _missed_a_change(readings, motionless)
     found = {}
     for each in still:
@@ -102,10 +102,15 @@ def _with_frozen_power(readings: Readings, devices: list[Device], seconds: int) 
     return set(readings.of_cards(COUNT, readings.fleet.power, suspects, lag, seconds - lag))
 
 
-def _motionless(readings: Readings, devices: list[Device], seconds: int) -> list[Device]:
-    """Those of which no profiling field has moved, if they have others than the engine's."""
+def _with_still_fields(readings: Readings, devices: list[Device], seconds: int) -> list[Device]:
+    """Those that have other profiling fields than the engine's, none of which has moved."""
     moves = readings.other_fields_move(devices, seconds)
-    devices = [each for each in devices if moves.get(each.key) is False]
+    return [each for each in devices if moves.get(each.key) is False]
+
+
+def _motionless(readings: Readings, devices: list[Device], seconds: int) -> list[Device]:
+    """Those of which neither those fields nor the activity have moved."""
+    devices = _with_still_fields(readings, devices, seconds)
     activity = ranges(partial(readings.activity, devices=devices, seconds=seconds))
     return [each for each in devices if each.key in activity and not activity[each.key].swing]
 
@@ -121,7 +126,8 @@ def _missed_a_change(readings: Readings, motionless: list[Device]) -> set[Device
     suspects = _changed(readings, motionless, longest)
     doubling = (readings.fleet.brief * 2**times for times in range(longest.bit_length()))
     for seconds in sorted({min(each, longest) for each in doubling}):
-        suspects = _motionless(readings, suspects, seconds)
+        if seconds > readings.fleet.brief:  # they are known to be motionless for that long
+            suspects = _motionless(readings, suspects, seconds)
         missed.update(_changed(readings, suspects, seconds))
     return missed
 
