@@ -15,8 +15,8 @@ from benchmarks.fleet.instant import RESOURCE
 from benchmarks.fleet.nodes import Nodes, Witness
 from migprobe.api.model import Json
 from migprobe.api.resources import API_VERSION, RUN_NOW, ProbeRun, UtilizationProbe
-from migprobe.api.trust import WATCH_ANNOTATION, WatchStatus
-from migprobe.kube.cluster import Cluster, collection, leases, pods
+from migprobe.client.leader import find_leader
+from migprobe.kube.cluster import Cluster, collection, pods
 from migprobe.planner.names import PROBE_LABEL
 from migsandbox.sandbox import NAMESPACE, Sandbox
 
@@ -94,10 +94,10 @@ class Bench:
             "idle_writes": self.writes() - writes,
             "idle_lease_renewals": self.writes(leases=True) - renewals,
         }
-        (lease,) = [each async for each in self.cluster.each(leases(NAMESPACE))]
-        watch = WatchStatus.model_validate_json(lease["metadata"]["annotations"][WATCH_ANNOTATION])
-        if watch.error or not watch.valid_until:
-            raise RuntimeError(f"the watch did not see the resting fleet: {watch.error}")
+        leader = await find_leader(self.cluster, time.time())
+        watch = leader.watch if leader else None
+        if not watch or watch.error or not watch.valid_until:
+            raise RuntimeError(f"the watch did not see the resting fleet: {watch}")
         return found
 
     async def round_with_kills(self, name: str, number: int, kills: int) -> dict[str, int]:
